@@ -1,0 +1,1 @@
+"""Everything between a video and a result file. Never imports bpy."""

@@ -1,0 +1,1 @@
+"""The horse model: skeleton, mesh, shape space and skinning."""

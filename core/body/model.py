@@ -1,0 +1,86 @@
+"""The body model, and the step between it and a result's plain arrays."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import roma
+import torch
+from torch import Tensor
+
+from ..result import Horse, Motion
+from .kinematics import dense_weights, joint_rotations, pose_skeleton, skin
+from .skeleton import JOINT_NAMES, PARENTS, PUBLIC_LANDMARKS
+
+OUR_HORSE = Path(__file__).with_name("horse.npz")
+
+
+@dataclass(frozen=True)
+class Body:
+    """A family of horses at rest, in units of withers height. `docs/body.md` describes each array."""
+
+    template: Tensor
+    faces: Tensor
+    face_uvs: Tensor
+    part: Tensor
+    mirror: Tensor
+    joints: Tensor
+    skin_joints: Tensor
+    skin_weights: Tensor
+    shape_names: tuple[str, ...]
+    shape_vertices: Tensor
+    shape_joints: Tensor
+    breed_names: tuple[str, ...]
+    breed_shapes: Tensor
+    landmark_names: tuple[str, ...]
+    landmark_vertices: Tensor
+
+    def vertices_of(self, shape: Tensor) -> Tensor:
+        return self.template + torch.tensordot(shape, self.shape_vertices, 1)
+
+    def joints_of(self, shape: Tensor) -> Tensor:
+        return self.joints + torch.tensordot(shape, self.shape_joints, 1)
+
+    def horse(self, shape: Tensor, withers_height: float) -> Horse:
+        """One horse of this family, in metres."""
+        return Horse(
+            vertices=(self.vertices_of(shape) * withers_height).numpy(),
+            faces=self.faces.int().numpy(),
+            face_uvs=self.face_uvs.numpy(),
+            part=self.part.byte().numpy(),
+            skin_joints=self.skin_joints.byte().numpy(),
+            skin_weights=self.skin_weights.numpy(),
+            joints=(self.joints_of(shape) * withers_height).numpy(),
+            joint_names=np.array(JOINT_NAMES),
+            parents=np.array(PARENTS),
+            landmark_names=np.array(PUBLIC_LANDMARKS),
+            landmark_vertices=self.landmark_vertices[: len(PUBLIC_LANDMARKS)].int().numpy(),
+        )
+
+
+@cache
+def load_body() -> Body:
+    def field(array: np.ndarray) -> Tensor | tuple[str, ...]:
+        if array.dtype.kind == "U":
+            return tuple(array.tolist())
+        return torch.from_numpy(array.astype(np.float32 if array.dtype.kind == "f" else np.int64))
+
+    with np.load(OUR_HORSE) as arrays:
+        return Body(**{name: field(arrays[name]) for name in Body.__annotations__})  # pyright: ignore[reportArgumentType]
+
+
+def motion_of(angles: Tensor, pelvis_positions: Tensor, confidence: np.ndarray) -> Motion:
+    """A result's motion from [frames, freedoms] radians. Neighbouring quaternions lie in one hemisphere."""
+    quats = roma.quat_xyzw_to_wxyz(roma.rotmat_to_unitquat(joint_rotations(angles)))
+    flips = torch.cat([quats[:1, :, 0], (quats[1:] * quats[:-1]).sum(-1)]) < 0
+    quats = quats * (1 - 2 * flips).cumprod(0)[..., None]
+    return Motion(pelvis_positions.float().numpy(), quats.float().numpy(), confidence)
+
+
+def posed_vertices(horse: Horse, motion: Motion, rows: slice | list[int] | np.ndarray) -> np.ndarray:
+    """[rows, vertices, 3] in the world."""
+    rotations = roma.unitquat_to_rotmat(roma.quat_wxyz_to_xyzw(torch.tensor(motion.quats_parent_joint[rows])))
+    skeleton = pose_skeleton(torch.tensor(horse.joints), rotations, torch.tensor(motion.pelvis_positions[rows]))
+    weights = dense_weights(torch.tensor(horse.skin_joints), torch.tensor(horse.skin_weights))
+    return skin(skeleton, torch.tensor(horse.vertices), weights).contiguous().numpy()

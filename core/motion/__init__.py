@@ -1,0 +1,1 @@
+"""From evidence to one shape, a pose per frame and a camera."""

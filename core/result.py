@@ -1,0 +1,125 @@
+"""A finished reconstruction as plain arrays. Standard library and numpy only: Blender imports it.
+
+The world is in metres with Z up and the floor at z = 0. Quaternions are wxyz. Pixel coordinates are
+continuous and upright, from the picture's top left corner, so the first pixel's centre is (0.5, 0.5).
+Per-frame arrays have one row for each reconstructed frame; row 0 is video frame `Footage.first_frame`.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Footage:
+    path: str
+    kind: str
+    """"video", "photo" or "sequence"."""
+    width: int
+    height: int
+    fps: float
+    first_frame: int
+    times_s: np.ndarray
+    """[frames] From the video's timestamps: phone clips are unevenly spaced."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What perception saw of the chosen horse."""
+
+    presence: np.ndarray
+    """[frames] 0 to 1; 0 where the horse was not found."""
+    crops: np.ndarray
+    """[frames, 3] Left, top and side in pixels of the square that was looked at. It may overhang the picture."""
+    landmarks: np.ndarray
+    """[frames, landmarks, 2] Pixels."""
+    landmark_confidence: np.ndarray
+    """[frames, landmarks] 0 to 1."""
+    landmark_depths: np.ndarray
+    """[frames, landmarks] Distance behind the horse's centre, in withers heights."""
+    headings: np.ndarray
+    """[frames, bins] Probability of each heading, anticlockwise from facing the picture's right."""
+    masks: np.ndarray
+    """[frames, n, n] uint8 over each crop; 255 is certainly this horse, without rider or handler."""
+
+
+@dataclass(frozen=True)
+class Horse:
+    """The shaped mesh and skeleton at rest: standing at the origin, facing +X, every joint frame parallel to the axes."""
+
+    vertices: np.ndarray
+    """[vertices, 3]"""
+    faces: np.ndarray
+    """[faces, 3]"""
+    face_uvs: np.ndarray
+    """[faces, 3, 2] v points up."""
+    part: np.ndarray
+    """[vertices] A `body.skeleton.Part`."""
+    skin_joints: np.ndarray
+    """[vertices, 4]"""
+    skin_weights: np.ndarray
+    """[vertices, 4]"""
+    joints: np.ndarray
+    """[joints, 3]"""
+    joint_names: np.ndarray
+    parents: np.ndarray
+    """[joints] -1 for the pelvis."""
+    landmark_names: np.ndarray
+    """The 22 public landmarks."""
+    landmark_vertices: np.ndarray
+    """[22, 8] A landmark is the mean of its vertices, which may repeat."""
+
+
+@dataclass(frozen=True)
+class Motion:
+    pelvis_positions: np.ndarray
+    """[frames, 3] In the world."""
+    quats_parent_joint: np.ndarray
+    """[frames, joints, 4] Each joint's turn about its own position; the pelvis's is relative to the world."""
+    confidence: np.ndarray
+    """[frames] 0 to 1; 0 where the horse was not seen and the pose is filled in."""
+
+
+@dataclass(frozen=True)
+class Camera:
+    """A pinhole with its principal point at the picture's centre. Its axes are x right, y down, z forward."""
+
+    focal_px: np.ndarray
+    """[frames]"""
+    T_world_camera: np.ndarray
+    """[frames, 4, 4]"""
+
+
+@dataclass(frozen=True)
+class Avatar:
+    """The coat, as a texture and as Gaussians bound to the mesh's faces.
+
+    The frame of a posed face with corners a, b, c has Z along (b - a) x (c - a) and X along b - a.
+    """
+
+    texture: np.ndarray
+    """[n, n, 3] uint8 sRGB; row 0 is the top, v = 1."""
+    coat_seen: float
+    """The share of the surface that the footage showed."""
+    splat_faces: np.ndarray
+    """[splats]"""
+    splat_barycentrics: np.ndarray
+    """[splats, 3]"""
+    splat_offsets: np.ndarray
+    """[splats, 3] Metres, in the face's frame."""
+    splat_quats: np.ndarray
+    """[splats, 4] In the face's frame."""
+    splat_scales: np.ndarray
+    """[splats, 3] Standard deviations in metres."""
+    splat_colours: np.ndarray
+    """[splats, 4] Linear RGB and opacity."""
+
+
+@dataclass(frozen=True)
+class Result:
+    footage: Footage
+    evidence: Evidence
+    horse: Horse
+    motion: Motion
+    camera: Camera
+    avatar: Avatar | None

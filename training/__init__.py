@@ -1,0 +1,1 @@
+"""Recipes for the body and the networks. Not part of the extension."""
