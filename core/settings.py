@@ -1,6 +1,14 @@
 """What a user can ask of a reconstruction. Standard library only: Blender imports it."""
 
-from dataclasses import dataclass
+import json
+import re
+from dataclasses import asdict, dataclass
+from math import isfinite
+
+from .errors import HoofprintError
+
+WITHERS_HEIGHTS_M = (0.3, 2.5)
+FOCAL_LENGTHS_MM = (5.0, 2000.0)
 
 
 @dataclass(frozen=True)
@@ -19,3 +27,52 @@ class Settings:
     """Frames whose pixels may colour the avatar, counted from the video's start. All by default."""
     device: str | None = None
     """A torch device. CUDA where there is one, by default."""
+
+    def __post_init__(self) -> None:
+        _check_within("The withers height", self.withers_height, WITHERS_HEIGHTS_M, "m")
+        if self.focal_mm is not None:
+            _check_within("The focal length", self.focal_mm, FOCAL_LENGTHS_MM, "mm")
+        if self.frames and self.frames.step not in (None, 1):
+            raise HoofprintError(f"Frames {format_frames(self.frames)} have a step, but motion needs all. Give A:B.")
+        if self.appearance_frames and self.appearance_frames.step is not None and self.appearance_frames.step < 1:
+            raise HoofprintError(f"Appearance frames {format_frames(self.appearance_frames)} need a step of 1 or more.")
+        if self.horse and not all(isfinite(number) and number >= 0 for number in self.horse):
+            raise HoofprintError("The point on the horse counts from the top left and from frame 0: none is negative.")
+        if self.device is not None and not re.fullmatch(r"cpu|cuda(:\d+)?", self.device):
+            raise HoofprintError(f"{self.device!r} is not a device. Give cpu, cuda or cuda:N.")
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self), default=format_frames)
+
+    @classmethod
+    def from_json(cls, text: str) -> "Settings":
+        values = json.loads(text)
+        parsers = {"frames": parse_frames, "appearance_frames": parse_frames, "horse": tuple}
+        return cls(**values | {name: parse(values[name]) for name, parse in parsers.items() if values.get(name)})
+
+
+def parse_frames(text: str) -> slice:
+    """Read "A:B[:STEP]" as Python reads a slice: from 0, without B, and any part may be left out."""
+    match = re.fullmatch(r"(-?\d+)?:(-?\d+)?(?::(-?\d+)?)?", text.strip())
+    if not match:
+        raise HoofprintError(f"{text!r} is not a range of frames. Give A:B, such as 0:100 for the first hundred.")
+    return slice(*(None if part is None else int(part) for part in match.groups()))
+
+
+def format_frames(frames: slice) -> str:
+    parts = (frames.start, frames.stop) if frames.step is None else (frames.start, frames.stop, frames.step)
+    return ":".join("" if part is None else str(part) for part in parts)
+
+
+def parse_horse(text: str, default_frame: int = 0) -> tuple[float, float, int]:
+    """Read "X,Y[,FRAME]"."""
+    try:
+        x, y, frame = text.split(",") if text.count(",") == 2 else (*text.split(","), default_frame)
+        return float(x), float(y), int(frame)
+    except ValueError:
+        raise HoofprintError(f"{text!r} is not a point on a horse. Give X,Y or X,Y,FRAME, such as 640,360.") from None
+
+
+def _check_within(name: str, value: float, limits: tuple[float, float], unit: str) -> None:
+    if not limits[0] <= value <= limits[1]:
+        raise HoofprintError(f"{name} is {value:g} {unit}. Give one from {limits[0]:g} to {limits[1]:g} {unit}.")

@@ -1,0 +1,73 @@
+"""The result file: a compressed npz with one array per field. Standard library and numpy only: Blender imports it."""
+
+import os
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import MISSING, fields, is_dataclass
+from pathlib import Path
+from types import NoneType
+from typing import Any, get_args, get_type_hints
+
+import numpy as np
+
+from .errors import HoofprintError
+from .result import Result
+
+FORMAT_VERSION = 1
+RESULT_SUFFIX = ".hoofprint.npz"
+
+
+def save_result(result: Result, path: Path) -> None:
+    """Write the file whole, or leave whatever was at `path`."""
+    draft = path.with_name(f".{os.getpid()}{RESULT_SUFFIX}")
+    try:
+        np.savez_compressed(draft, **{"format_version": FORMAT_VERSION, **_flatten(result)})
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def load_result(path: Path) -> Result:
+    try:
+        with open(path, "rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
+            if (version := int(arrays["format_version"])) > FORMAT_VERSION:
+                raise HoofprintError(
+                    f"{path} has format version {version}, and this Hoofprint reads up to {FORMAT_VERSION}. "
+                    "Update Hoofprint."
+                )
+            return _assemble(Result, arrays)
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        raise HoofprintError(f"{path} cannot be opened: {error.strerror}. Check the path.") from error
+    except (OSError, EOFError, KeyError, TypeError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+        raise HoofprintError(
+            f"{path} is damaged or is not a Hoofprint result. Reconstruct the footage again."
+        ) from error
+
+
+def _flatten(record: Any, prefix: str = "") -> dict[str, Any]:
+    """Nested dataclasses -> {"motion.confidence": array, ...}. A field that is None is left out."""
+    arrays = {}
+    for field in fields(record):
+        value = getattr(record, field.name)
+        if is_dataclass(value):
+            arrays |= _flatten(value, f"{prefix}{field.name}.")
+        elif value is not None:
+            arrays[prefix + field.name] = value
+    return arrays
+
+
+def _assemble(record_type: Any, arrays: Mapping[str, np.ndarray], prefix: str = "") -> Any:
+    """The inverse of `_flatten`. A field that is absent takes its default, so older files still open."""
+    values, hints = {}, get_type_hints(record_type)
+    for field in fields(record_type):
+        key, hint = prefix + field.name, hints[field.name]
+        optional = NoneType in get_args(hint)
+        field_type = get_args(hint)[0] if optional else hint
+        if any(name.startswith(f"{key}.") for name in arrays):
+            values[field.name] = _assemble(field_type, arrays, f"{key}.")
+        elif key in arrays:
+            values[field.name] = arrays[key] if field_type is np.ndarray else field_type(arrays[key].item())
+        elif optional and field.default is MISSING:
+            values[field.name] = None
+    return record_type(**values)

@@ -1,0 +1,69 @@
+"""One interface to every kind of footage."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import HoofprintError
+from ..result import Footage
+from ..settings import format_frames
+from .movie import Movie
+from .stills import PHOTO_SUFFIXES, Stills
+
+
+@dataclass(frozen=True)
+class Video:
+    """A range of frames of some footage. It keeps no file open and no picture in memory."""
+
+    footage: Footage
+    source: Movie | Stills
+
+    @property
+    def frame_count(self) -> int:
+        """Of the whole footage, whatever range was opened."""
+        return len(self.source.times_s)
+
+    def pictures(self, rows: Iterable[int] | None = None, longest_side: int | None = None) -> Iterator[np.ndarray]:
+        """Stream upright [height, width, 3] uint8 RGB for ascending rows; row 0 is `footage.first_frame`.
+
+        Pictures larger than `longest_side` are shrunk to it.
+        """
+        footage, count = self.footage, len(self.footage.times_s)
+        frames = [footage.first_frame + int(row) for row in (range(count) if rows is None else rows)]
+        if any(a >= b for a, b in pairwise([footage.first_frame - 1, *frames, footage.first_frame + count])):
+            raise IndexError(f"rows must ascend within 0:{count}")
+        scale = min(1.0, longest_side / max(footage.width, footage.height)) if longest_side else 1.0
+        size = max(round(footage.width * scale), 1), max(round(footage.height * scale), 1)
+        return self.source.read(frames, size) if frames else iter(())
+
+
+def open_video(path: Path, frames: slice | None = None) -> Video:
+    """Open a video, a photo or a folder of numbered pictures, or raise a `HoofprintError` that says why not."""
+    try:
+        source = _open_source(path.absolute())
+    except FileNotFoundError as error:
+        raise HoofprintError(f"{path} does not exist. Check the path.") from error
+    except OSError as error:
+        raise HoofprintError(f"{path} cannot be opened: {error.strerror}. Check the path and its rights.") from error
+    count, frames = len(source.times_s), frames or slice(None)
+    chosen = range(count)[frames.start : frames.stop]
+    if source.truncated and (frames.stop is None or frames.stop > count):
+        raise HoofprintError(
+            f"{path} is cut short after {count} frames. Copy or export it again, or ask for frames 0:{count}."
+        )
+    if not chosen:
+        raise HoofprintError(f"{path} has no frames in {format_frames(frames)}. Choose a range within 0:{count}.")
+    times_s = source.times_s[chosen.start : chosen.stop]
+    return Video(Footage(os.path.abspath(path), source.kind, *source.size, source.fps, chosen.start, times_s), source)
+
+
+def _open_source(path: Path) -> Movie | Stills:
+    if path.is_dir():
+        return Stills.of_folder(path)
+    if path.stat().st_size == 0:
+        raise HoofprintError(f"{path} is empty. Copy or export it again.")
+    return Stills("photo", [path]) if path.suffix.lower() in PHOTO_SUFFIXES else Movie(path)
