@@ -1,0 +1,1 @@
+"""Turns a result into plain Blender data. Uses bpy and numpy, never torch."""

@@ -1,0 +1,142 @@
+"""Put a result into the user's scene, or save it as a scene of its own."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import bpy
+import numpy as np
+
+from ..core.errors import HoofprintError
+from ..core.result import Footage, Result
+from .camera import add_camera
+from .coat import add_coat
+from .mesh import add_mesh
+from .rig import add_armature, animate_armature
+from .roles import Role, find_camera, show
+from .splats import add_splats, let_rays_through
+from .stage import add_stage, open_on_footage
+from .timing import by_time, frame_for_frame
+
+MADE_HERE = (
+    *("scenes", "collections", "objects", "armatures", "meshes", "cameras"),
+    *("actions", "materials", "images", "node_groups"),
+)
+"""The kinds of data that building a horse makes."""
+
+
+def add_horse(
+    result: Result, scene: bpy.types.Scene, start_frame: int = 1, match_scene: bool = False, name: str = "Horse"
+) -> bpy.types.Collection:
+    """Add the armature, mesh, splats and camera as a new collection, with the first pose at `start_frame`.
+
+    The motion keeps its speed at the scene's rate. With `match_scene`, the scene takes the footage's rate, size,
+    range and colours and the solved camera, and there is one key a frame. A failure leaves the file as it was.
+    """
+    footage, render = result.footage, scene.render
+    if match_scene:
+        frames, aspect = frame_for_frame(footage, start_frame), footage.width / footage.height
+    else:
+        frames = by_time(footage, start_frame, scene)
+        aspect = render.resolution_x * render.pixel_aspect_x / (render.resolution_y * render.pixel_aspect_y)
+    with _whole_or_nothing():
+        horse = _build(result, frames, aspect, name)
+    scene.collection.children.link(horse)
+    if match_scene or not scene.camera:
+        scene.camera = find_camera(horse)
+    if match_scene:
+        _match_footage(scene, footage, start_frame)
+    if result.avatar:
+        let_rays_through(scene)
+    return horse
+
+
+def save_scene(result: Result, path: Path) -> None:
+    """Save a new scene with the horse on a lit floor. Video frame i is scene frame i + 1.
+
+    This replaces the open file, as File > New does, so it is for the `bpy` module and `blender -b` only.
+    """
+    if not bpy.app.background:
+        raise HoofprintError(f"Saving {path} would close the open file. Use add_horse, or run Blender with -b.")
+    with _silenced():
+        bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+        horse = add_horse(result, bpy.context.scene, result.footage.first_frame + 1, match_scene=True)
+        add_stage(bpy.context.scene)
+        open_on_footage()
+        for background in find_camera(horse).data.background_images:  # pyright: ignore[reportOptionalMemberAccess]
+            background.image.filepath_raw = _stored_path(Path(background.image.filepath), path.parent)
+        _save(path)
+
+
+def _build(result: Result, frames: np.ndarray, aspect: float, name: str) -> bpy.types.Collection:
+    horse = bpy.data.collections.new(name)
+    armature = add_armature(result.horse, horse)
+    animate_armature(armature, result.horse, result.motion, frames)
+    body = add_mesh(result.horse, armature, horse)
+    add_coat(body.data, result.horse, result.avatar, f"{horse.name} Coat")
+    if result.avatar:
+        add_splats(result.avatar, result.horse, body, horse)
+        show(horse, viewport=Role.MESH, render=Role.SPLATS)
+    add_camera(result.camera, result.footage, frames, horse, aspect)
+    return horse
+
+
+def _match_footage(scene: bpy.types.Scene, footage: Footage, start_frame: int) -> None:
+    render = scene.render
+    render.resolution_x, render.resolution_y, render.resolution_percentage = footage.width, footage.height, 100
+    render.pixel_aspect_x = render.pixel_aspect_y = 1.0
+    render.fps = max(round(footage.fps), 1)
+    render.fps_base = render.fps / footage.fps
+    scene.frame_start, scene.frame_end = start_frame, start_frame + len(footage.times_s) - 1
+    scene.view_settings.view_transform = "Standard"  # the coat holds the footage's colours as they are
+    scene.frame_set(start_frame)
+
+
+def _stored_path(footage: Path, folder: Path) -> str:
+    """Relative where the two share a folder, so that a project can be moved as a whole."""
+    footage, folder = footage.resolve(), folder.resolve()
+    if footage.parts[:2] != folder.parts[:2]:
+        return str(footage)
+    return "//" + os.path.relpath(footage, folder)
+
+
+def _save(path: Path) -> None:
+    preferences = bpy.context.preferences.filepaths
+    backups, preferences.save_version = preferences.save_version, 0
+    try:
+        bpy.ops.wm.save_as_mainfile(filepath=str(path.absolute()), compress=True, relative_remap=False)
+    except RuntimeError as error:
+        cause = str(error).strip().rpartition(": ")[2]
+        raise HoofprintError(f"{path} cannot be written: {cause}. Check the folder and the free space.") from error
+    finally:
+        preferences.save_version = backups
+
+
+@contextmanager
+def _whole_or_nothing() -> Iterator[None]:
+    def made() -> set[bpy.types.ID]:
+        return {block for kind in MADE_HERE for block in getattr(bpy.data, kind)}
+
+    before = made()
+    try:
+        yield
+    except BaseException:
+        bpy.data.batch_remove(made() - before)
+        raise
+
+
+@contextmanager
+def _silenced() -> Iterator[None]:
+    """Blender prints from C, past `sys.stdout`."""
+    sys.stdout.flush()
+    stdout = os.dup(1)
+    try:
+        with open(os.devnull, "w") as nowhere:
+            os.dup2(nowhere.fileno(), 1)
+        yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(stdout, 1)
+        os.close(stdout)

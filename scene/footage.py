@@ -1,0 +1,51 @@
+"""The footage, behind the camera's view."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+
+import bpy
+import numpy as np
+
+from ..core.result import Footage
+from .keys import CONSTANT, Keys
+
+SOURCES = {"video": "MOVIE", "photo": "FILE", "sequence": "SEQUENCE"}
+
+
+def show_footage(optics: bpy.types.Camera, footage: Footage, frames: np.ndarray, keys: Keys) -> None:
+    """Show each picture at the scene frame of its pose. Footage that has moved is left for Find Missing Files."""
+    path, rows = Path(footage.path), slice(footage.first_frame, footage.first_frame + len(frames))
+    numbers = np.arange(rows.start, rows.stop) + 1
+    if footage.kind == "sequence":
+        files = _numbered_files(path)
+        if len(files) < rows.stop:  # Blender cannot play pictures that share no numbered name
+            return
+        numbers = np.array(sorted(files)[rows])
+        path = files[numbers[0]]
+    image = bpy.data.images.new(path.name, footage.width, footage.height)
+    image.source, image.filepath = SOURCES[footage.kind], str(path)
+    background = optics.background_images.new()
+    background.image, background.alpha, background.frame_method = image, 1.0, "FIT"
+    optics.show_background_images = True
+    if footage.kind != "photo":
+        _play(background.image_user, numbers, frames, keys)
+
+
+def _play(player: bpy.types.ImageUser, numbers: np.ndarray, frames: np.ndarray, keys: Keys) -> None:
+    """Blender shows picture `frame - frame_start + 1 + frame_offset`; where the rates differ, the offset is keyed."""
+    shown_at = np.arange(round(frames[0]), round(frames[-1]) + 1)
+    nearest_rows = np.interp(shown_at, frames, np.arange(len(frames))).round().astype(int)
+    offsets = numbers[nearest_rows] - 1 - np.arange(len(shown_at))
+    player.frame_start, player.frame_duration, player.frame_offset = shown_at[0], len(shown_at), offsets[0]
+    if np.ptp(offsets):
+        keys.add(player, "frame_offset", shown_at, offsets, CONSTANT)
+
+
+def _numbered_files(folder: Path) -> dict[int, Path]:
+    """The largest set of files whose names differ only in their last number."""
+    sequences: dict[tuple[str, ...], dict[int, Path]] = defaultdict(dict)
+    for path in folder.glob("[!.]*"):
+        if path.suffix.lower() in bpy.path.extensions_image and (name := re.fullmatch(r"(.*?)(\d+)(\D*)", path.stem)):
+            sequences[name[1], name[3], path.suffix][int(name[2])] = path
+    return max(sequences.values(), key=len, default={})

@@ -1,0 +1,75 @@
+"""The armature and its keys."""
+
+import bpy
+import numpy as np
+
+from ..core.result import Horse, Motion
+from .keys import Keys, without_flips
+from .roles import Role, add_part
+
+ROOT = "Root"
+CONTINUED_BY = {"Pelvis": "Spine", "Spine2": "Neck"}
+"""Where the skeleton branches, the child that a bone points to."""
+SHORTEST_BONE_M = 0.005
+"""Blender deletes a bone of no length."""
+FORWARD, LEFT = np.array([1.0, 0.0, 0.0]), np.array([0.0, 1.0, 0.0])
+
+
+def add_armature(horse: Horse, collection: bpy.types.Collection) -> bpy.types.Object:
+    """The skeleton at rest. Every bone's X axis points to the horse's left, so bending is a turn about X."""
+    armature = add_part(collection, Role.ARMATURE, bpy.data.armatures.new(collection.name))
+    # Bones are made in Edit Mode. A scene of its own keeps that away from the user's selection and mode.
+    workshop = bpy.data.scenes.new("Workshop")
+    workshop.collection.objects.link(armature)
+    layer = workshop.view_layers[0]
+    layer.objects.active = armature
+    with bpy.context.temp_override(scene=workshop, view_layer=layer, active_object=armature, object=armature):
+        bpy.ops.object.mode_set(mode="EDIT")
+        _add_bones(armature.data.edit_bones, horse)
+        bpy.ops.object.mode_set(mode="OBJECT")
+    bpy.data.scenes.remove(workshop)
+    armature.data.display_type, armature.show_in_front = "STICK", True
+    return armature
+
+
+def animate_armature(armature: bpy.types.Object, horse: Horse, motion: Motion, frames: np.ndarray) -> None:
+    """The root bone carries the travel over the floor, and the pelvis the height and the heading."""
+    keys, bones = Keys(armature), armature.pose.bones
+    travel = motion.pelvis_positions - horse.joints[0]
+    keys.add(bones[ROOT], "location", frames, travel * [1, 1, 0])
+    for joint, name in enumerate(horse.joint_names.tolist()):
+        R_rest_bone = np.array(bones[name].bone.matrix_local)[:3, :3]
+        if joint == 0:
+            keys.add(bones[name], "location", frames, (travel * [0, 0, 1]) @ R_rest_bone)
+        quats = without_flips(motion.quats_parent_joint[:, joint])
+        keys.add(bones[name], "rotation_quaternion", frames, np.c_[quats[:, 0], quats[:, 1:] @ R_rest_bone])
+
+
+def _add_bones(bones: bpy.types.ArmatureEditBones, horse: Horse) -> None:
+    root = bones.new(ROOT)
+    root.tail, root.use_deform = (0, horse.joints[0, 2] / 2, 0), False
+    names = horse.joint_names.tolist()
+    for joint, (name, parent) in enumerate(zip(names, horse.parents, strict=True)):
+        bone, head = bones.new(name), horse.joints[joint]
+        reach = _tail(horse, joint) - head
+        if np.linalg.norm(reach) < SHORTEST_BONE_M:
+            reach = FORWARD * SHORTEST_BONE_M
+        bone.head, bone.tail = head, head + reach
+        bone.align_roll(np.cross(LEFT, reach))
+        bone.parent = bones[names[parent]] if parent >= 0 else root
+        bone.use_connect = parent >= 0 and (bone.parent.tail - bone.head).length < 1e-6
+
+
+def _tail(horse: Horse, joint: int) -> np.ndarray:
+    """The next joint; at the end of a chain, the far end of the skin that the bone moves."""
+    names, head = horse.joint_names.tolist(), horse.joints[joint]
+    if names[joint] in CONTINUED_BY:
+        return horse.joints[names.index(CONTINUED_BY[names[joint]])]
+    children = np.flatnonzero(horse.parents == joint)
+    if len(children) == 1:
+        return horse.joints[children[0]]
+    skin = horse.vertices[((horse.skin_joints == joint) & (horse.skin_weights > 0.5)).any(1)] - head
+    if not len(skin):
+        return head
+    distances = np.linalg.norm(skin, axis=1)
+    return head + skin[distances >= 0.8 * distances.max()].mean(0)

@@ -1,0 +1,20 @@
+"""Where a result's frames fall on a scene's timeline."""
+
+import bpy
+import numpy as np
+
+from ..core.result import Footage
+
+SNAP_FRAMES = 0.1
+"""Containers round their timestamps. Keys this close to one a frame are put on whole frames."""
+
+
+def frame_for_frame(footage: Footage, start_frame: int) -> np.ndarray:
+    return start_frame + np.arange(len(footage.times_s))
+
+
+def by_time(footage: Footage, start_frame: int, scene: bpy.types.Scene) -> np.ndarray:
+    """The scene frame of each row, such that the motion keeps its speed at the scene's rate."""
+    frames = start_frame + (footage.times_s - footage.times_s[0]) * scene.render.fps / scene.render.fps_base
+    whole = frame_for_frame(footage, start_frame)
+    return whole if np.abs(frames - whole).max() < SNAP_FRAMES else frames
