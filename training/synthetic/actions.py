@@ -1,0 +1,50 @@
+"""Seeded motion by name. Every action starts near the origin, facing +X, over the floor z = 0."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from .gaits import GAITS, TAKEOFF_S, jump, travel
+from .plan import Plan, solve
+from .postures import REAR_S, lie, rear, stand
+
+ACTIONS: dict[str, Callable[[Plan, np.random.Generator], None]] = {
+    "stand": stand,
+    **{name: partial(travel, name=name) for name in GAITS},
+    "canter_left": partial(travel, name="canter", side=1),
+    "canter_right": partial(travel, name="canter", side=-1),
+    "jump": jump,
+    "rear": rear,
+    "lie": lie,
+}
+SHARES = {
+    **{"stand": 0.2, "walk": 0.27, "trot": 0.15, "canter": 0.12, "gallop": 0.06, "jump": 0.06, "graze": 0.08},
+    **{"pace": 0.01, "tolt": 0.015, "rear": 0.018, "lie": 0.017},
+}
+_TELLING_TIMES_S = {"jump": (TAKEOFF_S - 0.3, TAKEOFF_S + 0.75), "rear": (0.2 * REAR_S, 0.8 * REAR_S)}
+
+
+def animate(
+    action: str, rest_joints: Tensor, times_s: Sequence[float] | np.ndarray | Tensor, rng: np.random.Generator
+) -> tuple[Tensor, Tensor]:
+    """[frames, freedoms] radians and [frames, 3] pelvis positions. A seed gives one motion, however it is sampled."""
+    if action not in ACTIONS:
+        raise ValueError(f"There is no action {action!r}: choose one of {', '.join(ACTIONS)}.")
+    plan = Plan.empty(np.asarray(rest_joints, np.float64), np.asarray(times_s, np.float64))
+    ACTIONS[action](plan, rng)
+    return torch.from_numpy(solve(plan)).float(), torch.from_numpy(plan.pelvis_positions).float()
+
+
+def random_action(rng: np.random.Generator) -> str:
+    return str(rng.choice(list(SHARES), p=list(SHARES.values())))
+
+
+def random_pose(rest_joints: Tensor, rng: np.random.Generator, action: str | None = None) -> tuple[Tensor, Tensor]:
+    """[freedoms] radians and the pelvis's [3] position at a random moment, above the origin and facing about +X."""
+    action = action or random_action(rng)
+    time_s = rng.uniform(*_TELLING_TIMES_S.get(action, (0, 0)))
+    angles, pelvis_positions = animate(action, rest_joints, [time_s], rng)
+    return angles[0], pelvis_positions[0] * torch.tensor([0, 0, 1])
