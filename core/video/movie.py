@@ -16,7 +16,7 @@ INDEXED_FORMATS = {"mov", "matroska"}
 """Containers in which a seek is exact. Others are decoded from their start."""
 MISSING_END_S = 0.25
 """How much earlier than its header says a whole file may end."""
-SCALER = Interpolation.AREA | Interpolation.FULL_CHR_H_INT | Interpolation.ACCURATE_RND
+SCALER = Interpolation.AREA | Interpolation.FULL_CHR_H_INT
 
 
 class Movie:

@@ -22,10 +22,10 @@ class Video:
     footage: Footage
     source: Movie | Stills
 
-    @property
-    def frame_count(self) -> int:
-        """Of the whole footage, whatever range was opened."""
-        return len(self.source.times_s)
+    def rows_of(self, frames: slice | None) -> list[int]:
+        """The rows that lie in a range of the whole footage's frames."""
+        rows = (frame - self.footage.first_frame for frame in range(len(self.source.times_s))[frames or slice(None)])
+        return [row for row in rows if 0 <= row < len(self.footage.times_s)]
 
     def pictures(self, rows: Iterable[int] | None = None, longest_side: int | None = None) -> Iterator[np.ndarray]:
         """Stream upright [height, width, 3] uint8 RGB for ascending rows; row 0 is `footage.first_frame`.

@@ -1,0 +1,66 @@
+"""Runs jobs one after another, with progress bars and one message for each failure."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from rich import progress as bars
+from rich.console import Console
+
+from .core.errors import HoofprintError
+from .core.progress import Progress
+from .core.settings import Settings
+from .job import plan_jobs, run_job
+
+
+def run_jobs(inputs: Sequence[Path], folder: Path, settings: Settings) -> bool:
+    """Returns whether all succeeded. The written paths go to standard output, and all else to standard error."""
+    out, log = (
+        Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True) for stderr in (False, True)
+    )
+    failures = 0
+    for job in plan_jobs(inputs, folder):
+        try:
+            with _progress_bars(log, job.footage) as progress:
+                written = run_job(job, settings, progress)
+        except Exception as error:
+            if os.environ.get("HOOFPRINT_TRACEBACK"):
+                log.print_exception()
+            log.print(f"Error: {_explain(error, job.footage)}", style="red")
+            failures += 1
+        else:
+            out.print(*map(str, written), sep="\n")
+    if len(inputs) > 1:
+        log.print(f"Reconstructed {len(inputs) - failures} of {len(inputs)} inputs.")
+    return not failures
+
+
+def _explain(error: Exception, footage: Path) -> str:
+    if isinstance(error, HoofprintError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return f"{footage} needs more memory than is free. Reconstruct it in parts with --frames."
+    return (
+        f"{footage} failed on {type(error).__name__}: {error}. "
+        "Run again with HOOFPRINT_TRACEBACK=1 set, and report what that prints."
+    )
+
+
+@contextmanager
+def _progress_bars(console: Console, footage: Path) -> Iterator[Progress]:
+    """A bar for each stage, from its start. Where the output is no terminal, as in a log, a line for each."""
+    columns = bars.TextColumn("{task.description:<21}", markup=False), bars.BarColumn(), bars.TaskProgressColumn()
+    tasks: dict[str, bars.TaskID] = {}
+    with bars.Progress(*columns, bars.TimeElapsedColumn(), console=console, disable=not console.is_terminal) as display:
+
+        def progress(stage: str, done: int, total: int) -> None:
+            if stage not in tasks:
+                if not console.is_terminal:
+                    console.print(f"{footage.name}: {stage}")
+                elif not tasks:
+                    console.print(footage.name, style="bold")
+                tasks[stage] = display.add_task(stage)
+            display.update(tasks[stage], completed=done, total=total)
+
+        yield progress

@@ -1,0 +1,60 @@
+"""Colouring what the footage did not show: from the horse's other side, and then from the surface around."""
+
+import numpy as np
+
+from ..body.skeleton import Part
+from .atlas import Atlas
+from .colour import difference, ramp, to_srgb
+from .fusion import PATCH_RADIUS, Coat
+from .surface import Surface
+
+BAY = (0.13, 0.05, 0.02)
+HORN = (0.075, 0.062, 0.05)
+EYE = (0.008, 0.005, 0.004)
+"""Linear. The eyes always take this: they are smaller than the fit's error, so what lands on them is coat."""
+FIRMNESS = 30
+"""How closely the fill keeps to a well supported colour."""
+
+
+def complete_texture(coat: Coat, surface: Surface, atlas: Atlas) -> np.ndarray:
+    """[side, side, 3] uint8 sRGB."""
+    symmetry, eyes = _symmetry(coat, surface), surface.part == Part.EYE
+    base = _base_colours(coat, symmetry, surface)
+    base[eyes] = EYE
+    values = atlas.interpolation @ np.column_stack([base, symmetry, ~eyes]).astype(np.float32)
+    twins = coat.texels.take(atlas.mirrored_texels(surface.mirror), axis=0)
+    layers = values[:, 4:] * (coat.texels + (1 - coat.texels[:, 3:]) * values[:, 3:4] * twins)
+    return atlas.picture(to_srgb(layers[:, :3] + (1 - layers[:, 3:]) * values[:, :3]))
+
+
+def _symmetry(coat: Coat, surface: Surface) -> np.ndarray:
+    """[vertices] 0 where the two sides were seen to differ nearby, as with a sock on one leg, and 1 elsewhere."""
+    nearby = surface.smooth(
+        coat.support[:, None] * np.pad(coat.colours, ((0, 0), (0, 1)), constant_values=1), PATCH_RADIUS
+    )
+    colours, support = nearby[:, :3] / (nearby[:, 3:] + 1e-9), nearby[:, 3]
+    return 1 - ramp(support, 0.02, 0.08) * ramp(difference(colours, colours[surface.mirror]), 0.08, 0.2)
+
+
+def _base_colours(coat: Coat, symmetry: np.ndarray, surface: Surface) -> np.ndarray:
+    own = FIRMNESS * coat.support
+    mirrored = own[surface.mirror] * symmetry * (1 - coat.seen)
+    guesses = _guesses(coat, surface)
+    # Hooves are small and often in the grass, so only a good look outweighs the guess.
+    guessed = np.select([surface.part == Part.HOOF, surface.part >= Part.MANE], [1.0, 1e-3], 1e-6)
+    weights = own + mirrored + guessed
+    total = own[:, None] * coat.colours + mirrored[:, None] * coat.colours[surface.mirror] + guessed[:, None] * guesses
+    return surface.fill(total / weights[:, None], weights)
+
+
+def _guesses(coat: Coat, surface: Surface) -> np.ndarray:
+    """[vertices, 3] Unseen hair is like the hair that was seen, or else darker than the coat."""
+
+    def typical(chosen: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
+        chosen = chosen & (coat.seen > 0.5)
+        return np.median(coat.colours[chosen], axis=0) if chosen.any() else otherwise
+
+    skin, hair = typical(surface.part == Part.SKIN, np.array(BAY)), surface.part >= Part.MANE
+    guesses = np.where(hair[:, None], typical(hair, 0.4 * skin), skin)
+    guesses[surface.part == Part.HOOF] = HORN
+    return guesses

@@ -1,0 +1,36 @@
+"""Which pixels of a crop surely show the horse. The mask alone is too coarse: its rim holds grass, sky and rider."""
+
+import cv2
+import numpy as np
+from scipy.ndimage import gaussian_filter
+
+from .colour import ramp
+
+RIM = 0.006
+"""Never trusted: this far inside the mask's edge, as a share of the crop's side."""
+DOUBT = 0.035
+"""Up to this far inside, a pixel must also be unlike what lies around the horse."""
+COLOUR_BINS = 24
+
+
+def trusted_pixels(picture: np.ndarray, mask: np.ndarray, in_frame: np.ndarray) -> np.ndarray:
+    """[side, side] from 0 to 1, given the uint8 crop, its boolean mask, and where it lies within the footage."""
+    inside, outside = (_depth(region) for region in (mask & in_frame, ~mask))
+    bins = np.ravel_multi_index(
+        tuple(np.moveaxis(picture // (256 / COLOUR_BINS), 2, 0).astype(int)), (COLOUR_BINS,) * 3
+    )
+    horse = _colour_shares(bins, ramp(inside, RIM, 2 * RIM))
+    around = _colour_shares(bins, in_frame * ramp(outside, RIM, 2 * RIM) * ramp(outside, 4 * DOUBT, DOUBT))
+    horse_like = ramp(horse / (horse + around), 0.35, 0.7)[bins]
+    horse_like = cv2.erode(horse_like.astype(np.float32), cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)))
+    return ramp(inside, 0.7 * RIM, 1.7 * RIM) * np.maximum(horse_like, ramp(inside, 0.7 * DOUBT, DOUBT))
+
+
+def _depth(region: np.ndarray) -> np.ndarray:
+    """Each pixel's distance from the region's edge, as a share of the side; 0 outside."""
+    return cv2.distanceTransform(region.view(np.uint8), cv2.DIST_L2, 5).clip(0, len(region)) / len(region)
+
+
+def _colour_shares(bins: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    counts = np.bincount(bins.ravel(), weights.ravel(), COLOUR_BINS**3).reshape((COLOUR_BINS,) * 3)
+    return gaussian_filter(counts / (counts.sum() + 1), 0.5).ravel() + 1e-6
