@@ -11,14 +11,14 @@ RESTING_FACE_DEGREES = 40
 
 
 def carry_head(
-    plan: Plan, lowering: np.ndarray | float, face: np.ndarray | float, turn: float, rng: np.random.Generator
+    plan: Plan, lowering: float, nod: np.ndarray | float, face: float, turn: float, rng: np.random.Generator
 ) -> None:
-    """Lower the neck by these degrees, hold the face so far ahead of the vertical, and look about by about `turn`."""
+    """Degrees: lower the neck and nod it, hold the face so far ahead of the vertical, and look about by `turn`."""
     times = plan.times_s
-    arch = rng.normal(2, 7) + 0.25 * np.clip(RESTING_FACE_DEGREES - np.mean(face) - np.mean(lowering), 0, 40)
-    lowering = lowering + 2.5 * wander(times, 0.2, rng)
+    arch = rng.normal(2, 7) + 0.25 * np.clip(RESTING_FACE_DEGREES - face - lowering, 0, 40)
+    lowered = lowering + nod + 2.5 * wander(times, 0.2, rng)
     for joint, share, arching in zip(NECK, (0.78, 0.27, 0.05), (-0.7, 0.5, 1.0), strict=True):
-        plan.add(f"{joint}.pitch", share * lowering + arching * arch)
+        plan.add(f"{joint}.pitch", share * lowered + arching * arch)
     neck_pitch = sum(plan[f"{joint}.pitch"] for joint in ("Pelvis", "Spine", *NECK))
     plan.add("Head.pitch", RESTING_FACE_DEGREES - face - neck_pitch + 3 * wander(times, 0.25, rng))
 
@@ -61,7 +61,7 @@ def carry_tail(plan: Plan, speed: float, hertz: float, rng: np.random.Generator)
         rng.uniform(15, 40) if rng.random() < 0.08 else 0
     )
     lift = np.clip(lift, -8, 55)
-    stream = min(speed, 5) * rng.uniform(3, 19) + rng.uniform(-2, 5)
+    stream = min(speed, 5) ** 1.4 * rng.uniform(1, 11) + rng.uniform(-4, 3)
     # Gravity would swing the tail forward between the legs, but it rests on the buttocks.
     hanging = np.maximum(stream - plan["Pelvis.pitch"], -4)
     swish = rng.exponential(5) + 30 * ramp(wander(times, 0.15, rng), 0.9, 1.8)

@@ -76,7 +76,8 @@ def coat_paint(coat: Coat, rng: np.random.Generator) -> np.ndarray:
     grain_points[where.hair] = strands
     grain = np.where(where.hair, 0.4, 0.04 + 0.3 * coat.mottling)
     gloss = coat.gloss * np.exp(0.7 * mottle) * np.where(where.hair | hoof, 0.45, 1) + 3 * eye
-    return paint(albedo.clip(0, 0.85), grain_points, grain, gloss, white / EDGE)
+    ripple = (0.04 + 0.4 * coat.mottling) * fractal(points * np.float32([17, 10, 8]), 2, 0.7)
+    return paint(albedo.clip(0, 0.85), grain_points, grain, gloss, white / EDGE, ripple)
 
 
 def _pigment(
@@ -87,8 +88,11 @@ def _pigment(
     x, y, z = where.points.T
     _, body_codes, leg_codes, hair_codes = COLOURS[coat.colour]
     body = pick(body_codes, rng)
+    body += rng.uniform(0, 0.3) * (body[1] - body)
     legs, hair = (pick(codes, rng) if codes else vary(0.8 * body, rng, 0.3) for codes in (leg_codes, hair_codes))
     albedo = body * np.exp(rng.normal(0.1, 0.25) * ramp(z, 0.95, 0.55) - 0.05 + 0.25 * fractal(2.2 * points))[:, None]
+    sooty = 0.6 * where.head + 0.4 * ramp(x, -0.1, 0.4) + 0.7 * ramp(z, 0.68, 0.45) + fractal(4 * points)
+    albedo *= np.exp(-2 * rng.random() * coat.mottling * sooty)[:, None]
     if coat.colour == "roan":
         frosted = rng.uniform(0.2, 0.5) * (1 - where.head) * ramp(z, 0.35, 0.65) * (1 + 0.4 * mottle)
         albedo = mix(albedo, colour("D8D6D4"), frosted)

@@ -28,19 +28,21 @@ class Gait:
     nod: float
     tuck: float = 0.0
     """Degrees of flexion in the loins, in gaits that bounce once a stride."""
+    ahead: tuple[float, float] = (0.005, -0.06)
+    """How far ahead of its standing place a hoof is at midstance."""
+    track: float = 0.85
+    flair: tuple[float, ...] = (1.0,) * 6
 
 
 GAITS = {
-    "walk": Gait(0.9, 1.05, (0.62, 0.62), (0, 0.5, 0.25, 0.75), (-0.018, -0.012), (0.5, 0.64), (18, 16), 3.5),
-    "trot": Gait(1.35, 1.5, (0.39, 0.41), (0, 0.5, 0.5, 0), (0.022, 0.02), (0.9, 0.95), (6, 14), 1.5),
+    "walk": Gait(0.9, 1.05, (0.62, 0.62), (0, 0.5, 0.25, 0.75), (-0.018, -0.012), (0.55, 0.7), (15, 16), 3.5),
+    "trot": Gait(1.35, 1.5, (0.39, 0.41), (0, 0.5, 0.5, 0), (0.022, 0.02), (0.9, 1.05), (4, 14), 1.5),
     "pace": Gait(1.9, 2.0, (0.32, 0.32), (0, 0.5, 0.04, 0.54), (0.015, 0.015), (0.9, 1.1), (0, 10), 1),
     "tolt": Gait(1.7, 1.25, (0.48, 0.45), (0, 0.5, 0.21, 0.71), (0.012, 0.007), (0.75, 1.3), (-14, 7), 1.5),
-    "canter": Gait(1.65, 1.75, (0.35, 0.34), (0, 0.22, 0.25, 0.47), (0.046, 0.046), (1.0, 1.1), (8, 13), 7, 7),
-    "gallop": Gait(2.1, 2.9, (0.25, 0.24), (0, 0.14, 0.3, 0.46), (0.036, 0.036), (1.3, 1.35), (20, 10), 7, 12),
+    "canter": Gait(1.65, 1.75, (0.35, 0.34), (0, 0.22, 0.25, 0.47), (0.04, 0.04), (1.05, 1.2), (4, 13), 5, 7),
+    "gallop": Gait(2.1, 2.9, (0.25, 0.24), (0, 0.14, 0.3, 0.46), (0.03, 0.03), (1.3, 1.35), (14, 10), 5, 12),
     "graze": Gait(0.14, 0.5, (0.88, 0.88), (0, 0.5, 0.25, 0.75), (-0.002, -0.002), (0.4, 0.5), (86, 6), 0),
 }
-_STANCE_OFFSETS = (0.03, -0.055)
-"""How far ahead of its standing place a hind and a fore hoof is at midstance."""
 _TRAVEL = np.linspace(0, 1, 7)
 
 
@@ -51,10 +53,13 @@ def _individual(plan: Plan, gait: Gait, side: int, rng: np.random.Generator) -> 
     return replace(
         gait,
         hertz=gait.hertz * (1 + 0.08 * pace),
-        stride=gait.stride * (1 + 0.14 * pace) * plan.joint("LScapula")[2] / 0.905,
+        stride=gait.stride * (1 + 0.14 * pace) * (plan.joint("LFLeg2")[2] / 0.565) ** 0.7,
         duty=tuple(np.multiply(gait.duty, 1 - 0.04 * pace)),
         touchdowns=tuple(touchdowns[[1, 0, 3, 2]] if side > 0 else touchdowns),
-        fold=tuple(np.multiply(gait.fold, rng.uniform(0.8, 1.2) * rng.uniform(0.92, 1.08, 2))),
+        fold=tuple(np.multiply(gait.fold, rng.uniform(0.8, 1.25) * rng.uniform(0.88, 1.12, 2))),
+        ahead=tuple(gait.ahead + rng.uniform(-0.02, 0.02, 2) + (0.003 * gait.tuck, 0)),
+        track=rng.uniform(0.5, 0.9),
+        flair=tuple(rng.uniform(0.78, 1.22, 6)),
     )
 
 
@@ -68,18 +73,18 @@ def _bounce(gait: Gait, pair: int, strides: np.ndarray) -> np.ndarray:
 
 def _rise(gait: Gait, pair: int, strides: np.ndarray) -> np.ndarray:
     """The height of the hips or scapulae above standing: as high as lets the legs reach the floor through stance."""
-    offsets = (0.5 - _TRAVEL) * gait.duty[pair] * gait.stride + _STANCE_OFFSETS[pair]
+    offsets = (0.5 - _TRAVEL) * gait.duty[pair] * gait.stride + gait.ahead[pair]
     # A leg reaches further once its heel has lifted.
-    reachable = (0.03, 0.016)[pair] + 0.03 * ramp(_TRAVEL, 0.75, 1) - offsets**2 / (1.6, 1.8)[pair]
+    reachable = (0.036 + 0.001 * gait.tuck, 0.023)[pair] + 0.03 * ramp(_TRAVEL, 0.75, 1) - offsets**2 / (1.6, 1.8)[pair]
     stances = np.add.outer(gait.touchdowns[2 * pair : 2 * pair + 2], _TRAVEL * gait.duty[pair])
     mean = min((reachable - gait.bounce[pair] * _bounce(gait, pair, stances)).min(), -abs(gait.bounce[pair]) / 2)
     return mean + gait.bounce[pair] * _bounce(gait, pair, strides)
 
 
-def _steps(gait: Gait, leg: int, touchdowns_s: np.ndarray, track: float) -> Steps:
+def _steps(gait: Gait, leg: int, touchdowns_s: np.ndarray) -> Steps:
     pair = leg // 2
     liftoffs_s = touchdowns_s + gait.duty[pair] / gait.hertz
-    return Steps(touchdowns_s, liftoffs_s, gait.fold[pair], track, _STANCE_OFFSETS[pair])
+    return Steps(touchdowns_s, liftoffs_s, gait.fold[pair], gait.track, gait.ahead[pair], gait.flair)
 
 
 def travel(plan: Plan, rng: np.random.Generator, name: str, side: int | None = None) -> None:
@@ -104,14 +109,13 @@ def travel(plan: Plan, rng: np.random.Generator, name: str, side: int | None = N
         plan.add("Pelvis.roll", roll * np.sin(swing))
         plan.add("Spine1.roll", -roll * np.sin(swing))
 
-    track = rng.uniform(0.5, 0.9)
     counts = np.arange(np.floor(strides.min()) - 2, strides.max() + 2)
     for leg, touchdown in enumerate(gait.touchdowns):
-        step(plan, leg, course, _steps(gait, leg, (counts + touchdown - start) / gait.hertz, track))
+        step(plan, leg, course, _steps(gait, leg, (counts + touchdown - start) / gait.hertz))
 
-    lowering = np.clip(rng.normal(*gait.lowering), -24, 95) - gait.nod * _bounce(gait, 1, strides)
+    lowering = np.clip(rng.normal(*gait.lowering), -24, 95)
     face = rng.normal(12, 8) if name == "graze" else np.clip(rng.normal(44 if name == "gallop" else 32, 14), -8, 65)
-    carry_head(plan, lowering, face, 14 / (1 + 0.3 * speed), rng)
+    carry_head(plan, lowering, -gait.nod * _bounce(gait, 1, strides), face, 14 / (1 + 0.3 * speed), rng)
     keep_muzzle_up(plan)
     carry_tail(plan, speed, gait.hertz * (1 if gait.tuck else 2), rng)
 
@@ -135,7 +139,7 @@ def jump(plan: Plan, rng: np.random.Generator) -> None:
     tilt, peak = 0.36 * effort, 0.16 * effort + GRAVITY * flight**2 / 8
     keys = (-0.34, -0.22, -0.11, 0, flight / 2, flight, flight + 0.13, flight + 0.27, flight + 0.4)
     fore = (-0.07, -0.02, 0.45 * tilt, tilt, peak + 0.03, -0.02, -0.075, -0.02, 0)
-    hind = (-0.02, -0.05, -0.09, -0.02, peak, tilt, 0.5 * tilt, -0.02, -0.07)
+    hind = (-0.02, -0.05, -0.09, -0.055, peak, 0.9 * tilt, 0.45 * tilt, -0.02, -0.07)
     tuck = (4, 12, 6, -6, 3, -5, 5, 10, 2)
     leap = PchipInterpolator(keys, np.transpose([fore, hind, tuck]))(times.clip(keys[0], keys[-1])).T
     canter = np.array([_rise(gait, 1, strides), _rise(gait, 0, strides), gait.tuck * np.cos(2 * np.pi * strides)])
@@ -153,7 +157,7 @@ def jump(plan: Plan, rng: np.random.Generator) -> None:
         ]
         if leg in FORES:
             touchdowns[2] = touchdowns[2] + 0.1
-        step(plan, leg, course, _steps(gait, leg, TAKEOFF_S + np.concatenate(touchdowns), 0.85))
+        step(plan, leg, course, _steps(gait, leg, TAKEOFF_S + np.concatenate(touchdowns)))
 
     tight = rng.uniform(0.75, 1)
     for leg in FORES:
@@ -167,6 +171,8 @@ def jump(plan: Plan, rng: np.random.Generator) -> None:
         degrees = trailing + ramp(times, 0.25 * flight, 0.85 * flight)[:, None] * (folded - trailing)
         override(plan, leg, degrees, ramp(times, 0, 0.1) * ramp(times, flight + 0.26, flight + 0.02))
 
-    bascule = np.interp(times, (-0.6, -0.35, -0.15, 0.4 * flight, flight + 0.05, flight + 0.4), (0, 14, 8, 30, -14, 0))
-    carry_head(plan, rng.normal(6, 7) + bascule, rng.normal(36, 9), 4, rng)
+    bascule = np.interp(
+        times, (-0.6, -0.35, -0.15, 0.4 * flight, flight + 0.05, flight + 0.55), (0, 12, 12, 26, -26, 0)
+    )
+    carry_head(plan, rng.normal(2, 7), bascule, rng.normal(36, 9), 4, rng)
     carry_tail(plan, course.speed, gait.hertz, rng)

@@ -14,7 +14,7 @@ from .view import View
 
 SHADE_REACH, SHADE_CELLS = 2.0, 32
 GROUNDS = {
-    "grass": ("5E7A32 4C6A2C 76893E 8A9150 3F5A28", "8C8E4C 56702E A39A62 6B6040"),
+    "grass": ("647A3E 526A36 76894A 8A9158 445A30 7A7C50", "8C8E4C 56702E A39A62 6B6040"),
     "sand": ("C2AE8C D0C4AC B09C80 A8A29A", "B5A080 C8BCA4 968670"),
     "dirt": ("7A6650 5C4E40 8E7A62 77736E", "6A5A44 94846A 5E6A3A"),
 }
@@ -106,7 +106,7 @@ def _draw(
                 i, j = int(u), int(v)
                 near = shade[i, j] + (v - j) * (shade[i, j + 1] - shade[i, j])
                 far = shade[i + 1, j] + (v - j) * (shade[i + 1, j + 1] - shade[i + 1, j])
-                open_sky = max(1 - 1.9 * (near + (u - i) * (far - near)), 0.2)
+                open_sky = max(1 - 2.2 * (near + (u - i) * (far - near)), 0.2)
             painted, patches, detail = min(max(8 * (ground.radius / distance - 1), 0.0), 1.0), 0.0, 0.0
             if painted > 0:
                 footprint = distance / focal_px * (distance / eye[2]) ** ground.smoothing

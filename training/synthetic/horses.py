@@ -10,10 +10,11 @@ from torch import Tensor
 from ...core.body.kinematics import dense_weights, joint_rotations, pose_skeleton, skin
 from ...core.body.model import load_body
 from ...core.body.skeleton import JOINT_NAMES
+from ...core.raster import vertex_normals
 from .coats import Coat, coat_paint, random_coat
-from .surfaces import Owner, Surface, solid
+from .surfaces import Owner, Surface, coarsened
 
-_RARE_BREEDS = {"foal": 0.45, "donkey": 0.15, "zebra": 0.08}
+_BREED_SHARES = {"thoroughbred": 2.0, "pony": 0.7, "draft": 0.5, "foal": 0.35, "donkey": 0.1, "zebra": 0.06}
 """Against 1 for any other."""
 _HAIR_WORDS = ("mane", "tail", "forelock", "feather")
 
@@ -53,10 +54,10 @@ class PosedHorse:
 def random_shape(rng: np.random.Generator) -> tuple[Tensor, str]:
     """A breed with a little of another and its own quirks, and that breed's name."""
     body = load_body()
-    shares = np.array([_RARE_BREEDS.get(name.lower(), 1.0) for name in body.breed_names])
+    shares = np.array([_BREED_SHARES.get(name.lower(), 1.0) for name in body.breed_names])
     first, second = rng.choice(len(shares), 2, p=shares / shares.sum())
-    shape = torch.lerp(body.breed_shapes[first], body.breed_shapes[second], rng.uniform(0, 0.4))
-    spread = [1.0 if any(word in name for word in _HAIR_WORDS) else 0.65 for name in body.shape_names]
+    shape = torch.lerp(body.breed_shapes[first], body.breed_shapes[second], rng.uniform(0, 0.3)) * rng.uniform(0.6, 1)
+    spread = [1.0 if any(word in name for word in _HAIR_WORDS) else 0.6 for name in body.shape_names]
     quirks = rng.normal(size=len(spread)).clip(-2.2, 2.2) * spread
     return shape + torch.from_numpy(quirks).float(), body.breed_names[first].lower()
 
@@ -67,14 +68,15 @@ def random_individual(rng: np.random.Generator) -> Individual:
 
 
 @cache
-def _mesh() -> tuple[np.ndarray, Tensor]:
+def _mesh() -> tuple[np.ndarray, np.ndarray, Tensor]:
     body = load_body()
-    return body.faces.int().numpy(), dense_weights(body.skin_joints, body.skin_weights)
+    faces = body.faces.int().numpy()
+    return faces, coarsened(body.template.numpy(), faces, 0.035), dense_weights(body.skin_joints, body.skin_weights)
 
 
 def pose(individual: Individual, angles: Tensor, pelvis_position: Tensor, owner: Owner = Owner.HORSE) -> PosedHorse:
-    faces, weights = _mesh()
+    faces, coarse_faces, weights = _mesh()
     skeleton = pose_skeleton(individual.rest_joints, joint_rotations(angles[None]), pelvis_position[None])
     vertices = skin(skeleton, individual.rest_vertices, weights)[0].contiguous().numpy()
-    surface = solid(vertices, faces, individual.paint, owner)
+    surface = Surface(vertices, faces, vertex_normals(vertices, faces), individual.paint, owner, coarse_faces)
     return PosedHorse(individual, surface, skeleton.joints[0].numpy(), skeleton.Ts_world_rest[0].numpy())

@@ -51,7 +51,9 @@ class DepthMap(NamedTuple):
     cell: float
 
 
-def depth_map(scene: Surface, towards_light: np.ndarray, centre: np.ndarray, reach: float, cells: int) -> DepthMap:
+def depth_map(
+    vertices: np.ndarray, faces: np.ndarray, towards_light: np.ndarray, centre: np.ndarray, reach: float, cells: int
+) -> DepthMap:
     """What a distant light sees within `reach` of the centre."""
     cell = 2 * reach / cells
     x, y, z = towards_light
@@ -59,7 +61,7 @@ def depth_map(scene: Surface, towards_light: np.ndarray, centre: np.ndarray, rea
     axes = np.array([[-y / level, x / level, 0], [-x * z / level, -y * z / level, level], [-x, -y, -z]]) / cell
     # Whole cells, so that shadows do not crawl as the centre moves; a far origin makes the projection parallel.
     to_map = np.column_stack([axes, np.round((cells / 2, cells / 2, 60 / cell) - axes @ centre)]).astype(np.float32)
-    return DepthMap(to_map, rasterise(transformed(scene.vertices, to_map), scene.faces, cells, cells)[2], cell)
+    return DepthMap(to_map, rasterise(transformed(vertices, to_map), faces, cells, cells)[2], cell)
 
 
 @numba.njit(cache=True, fastmath=True, inline="always")
@@ -100,7 +102,8 @@ class Dome:
     def over(cls, scene: Surface, centre: np.ndarray, reach: float, count: int, cells: int) -> "Dome":
         order = np.arange(count) + 0.5
         directions = unit(direction(order * np.pi * (3 - np.sqrt(5)), np.arcsin(1 - 1.25 * order / count)))
-        return cls(directions, [depth_map(scene, towards, centre, reach, cells) for towards in directions])
+        maps = [depth_map(scene.vertices, scene.sky_blockers, towards, centre, reach, cells) for towards in directions]
+        return cls(directions, maps)
 
     def openness(self, points: np.ndarray, normals: np.ndarray) -> np.ndarray:
         """[points] The share of the surrounding light that nothing blocks."""
@@ -108,4 +111,4 @@ class Dome:
         for towards, source in zip(self.directions, self.maps, strict=True):
             _gather(source, towards, points, normals, sums)
         # What faces straight down sees no direction of the dome, and mostly the horse's own shadow.
-        return (sums[:, 0] + 0.1) / (sums[:, 1] + 0.1 + 0.15 * np.maximum(-normals[:, 2], 0))
+        return (sums[:, 0] + 0.1) / (sums[:, 1] + 0.1 + 0.25 * np.maximum(-normals[:, 2], 0))

@@ -7,6 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from ...core.body.skeleton import MIRRORED_LANDMARKS
 from .actions import random_action, random_pose
 from .colours import develop, linear, mix
 from .company import bystanders, outfit
@@ -51,6 +52,17 @@ def labelled(radiance: np.ndarray, coverage: np.ndarray, horse: PosedHorse, view
     )
 
 
+def mirrored(picture: Picture) -> Picture:
+    width, swapped = picture.image.shape[1], list(MIRRORED_LANDMARKS)
+    return Picture(
+        *(cv2.flip(pixels, 1) for pixels in (picture.image, picture.mask, picture.any_horse)),
+        landmarks=picture.landmarks[swapped] * np.float32([-1, 1]) + np.float32([width, 0]),
+        landmark_depths=picture.landmark_depths[swapped],
+        heading=(np.pi - picture.heading) % (2 * np.pi),
+        box=picture.box[[2, 1, 0, 3]] * np.float32([-1, 1, -1, 1]) + np.float32([width, 0, width, 0]),
+    )
+
+
 def random_picture(rng: np.random.Generator, backgrounds: Sequence[Path], size: int = 280) -> Picture:
     """With no backgrounds, the backdrop is a blur of random colours."""
     individual, action = random_individual(rng), random_action(rng)
@@ -84,7 +96,9 @@ def random_picture(rng: np.random.Generator, backgrounds: Sequence[Path], size: 
         radiance = mix(radiance, (1.2 * light.ground).astype(np.float32), dust)
         coverage *= np.minimum(1, 4 * (0.9 - dust)).clip(0)
     # Air and the lens lift the blacks.
-    return labelled(radiance + np.float32(rng.exponential(0.004)), coverage, horse, view)
+    picture = labelled(radiance + np.float32(rng.exponential(0.003)), coverage, horse, view)
+    # The body's mane falls to one side, which must not give away left and right.
+    return mirrored(picture) if rng.random() < 0.5 else picture
 
 
 def _box(vertices: np.ndarray, view: View) -> np.ndarray:
@@ -102,7 +116,7 @@ def _random_view(horse: PosedHorse, size: int, rng: np.random.Generator) -> View
     eye[2] = max(eye[2], 0.2)
     fill, shift = rng.uniform(0.68, 0.95), rng.uniform(-0.07, 0.07, 2)
     view = View.aimed(eye, centre, float(size), (size, size), roll)
-    for every in (16, 16, 1):
+    for every in (16, 16, 5):
         low, high = _box(horse.surface.vertices[::every], view)
         zoom = fill * size / float((high - low).max())
         target = eye + view.ray((low + high) / 2 - shift * size / zoom)

@@ -85,7 +85,7 @@ def _compliance(leg: int) -> np.ndarray:
     """[freedoms, freedoms] How readily a leg's joints give way. The carpus never does; stifle and hock go together."""
     give = np.zeros((len(FREEDOMS), len(FREEDOMS)))
     own = hinges(leg)
-    give[own, own] = (0.8, 0.9, 1.0, 0.0, 3.0, 5.0) if leg in FORES else (1.0, 1.0, 1.25, 1.5, 3.0)
+    give[own, own] = (0.8, 0.9, 1.0, 0.0, 2.0, 4.0) if leg in FORES else (1.0, 1.0, 1.25, 1.5, 3.0)
     if leg in HINDS:
         give[own[1], own[2]] = give[own[2], own[1]] = -1.05
     roll = FREEDOM_INDEX[f"{LEGS[leg]}Leg1.roll"]

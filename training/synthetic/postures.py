@@ -45,7 +45,7 @@ def stand(plan: Plan, rng: np.random.Generator) -> None:
     for joint in ("Spine", "Spine1", "Spine2"):
         plan.add(f"{joint}.yaw", bend)
     lowering = rng.normal(2, 13) if rng.random() < 0.78 else rng.uniform(20, 70)
-    carry_head(plan, lowering, np.clip(rng.normal(38, 12), 0, 70), rng.choice((12, 42)), rng)
+    carry_head(plan, lowering, 0, np.clip(rng.normal(38, 12), 0, 70), rng.choice((12, 42)), rng)
     keep_muzzle_up(plan)
     carry_tail(plan, 0, 1, rng)
 
@@ -54,25 +54,25 @@ def rear(plan: Plan, rng: np.random.Generator) -> None:
     times = plan.times_s
     within = times % REAR_S / REAR_S
     up = ramp(within, 0.05, 0.45) * ramp(within, 0.95, 0.6)
-    ahead = rng.uniform(0.1, 0.16)
+    ahead = rng.uniform(0.14, 0.2)
     for leg in range(len(LEGS)):
-        _plant(plan, leg, ahead + rng.normal(0, 0.04) if leg in HINDS else rng.normal(0, 0.03), rng)
+        _plant(plan, leg, ahead + rng.uniform(-0.04, 0.04) if leg in HINDS else rng.normal(0, 0.03), rng)
     crouch = -0.01 - rng.uniform(0.04, 0.1) * ramp(up, 0, 0.4)
     length = plan.joint("LScapula")[0] - plan.joint("LBLeg1")[0]
-    place_trunk(plan, STILL, crouch + length * np.sin(np.radians(rng.uniform(35, 60)) * up), crouch, 4 * up)
+    place_trunk(plan, STILL, crouch + length * np.sin(np.radians(rng.uniform(35, 56)) * up), crouch, 4 * up)
     for leg in FORES:
         pawing = wander(times, 0.9, rng)[:, None] * (3, 5, 12, 25, 10, 0)
         override(plan, leg, np.array([-6, 2, -62, 95, 50, 15]) + pawing, ramp(up, 0.02, 0.4))
     for leg in HINDS:
         plan.angles[:, hinges(leg)] = up[:, None] * (30, 20, -12, -12, 10)
-    carry_head(plan, rng.normal(0, 8) + rng.uniform(0, 25) * up, rng.normal(40, 8) + 15 * up, 15, rng)
+    carry_head(plan, rng.normal(0, 8), rng.uniform(0, 25) * up, rng.normal(50, 8), 15, rng)
     carry_tail(plan, 0.5, 1, rng)
 
 
 def lie(plan: Plan, rng: np.random.Generator) -> None:
     """At rest on the breastbone with the legs folded, or flat on one side."""
     side, flat = rng.choice((-1, 1)), rng.random() < 0.25
-    plan.pelvis_positions[:] = (-0.26, 0, 0.16 if flat else 0.33)
+    plan.pelvis_positions[:] = (-0.26, 0, 0.16 if flat else 0.35)
     plan.add("Pelvis.roll", side * (86 if flat else rng.uniform(24, 36)))
     for leg in range(len(LEGS)):
         if flat:
@@ -82,11 +82,13 @@ def lie(plan: Plan, rng: np.random.Generator) -> None:
             folded = np.array([-12, 8, -82, 152, 30, 10] if leg in FORES else [-52, 58, -92, 40, 10])
             plan.angles[:, hinges(leg)] = folded + rng.normal(0, 3, len(folded))
     if flat:
-        carry_head(plan, rng.normal(10, 10), rng.normal(45, 10), 0, rng)
+        carry_head(plan, rng.normal(10, 10), 0, rng.normal(45, 10), 0, rng)
     else:
         plan.add("Pelvis.pitch", -7)
         plan.add("Spine1.roll", -8 * side)
-        carry_head(plan, rng.normal(0, 14), rng.normal(35, 10), 20, rng)
+        plan.add("LBLeg1.roll", 14 * side)
+        plan.add("RBLeg1.roll", 14 * side)
+        carry_head(plan, rng.normal(0, 14), 0, rng.normal(35, 10), 20, rng)
         plan.add("Neck.yaw", 12 * side)
         plan.add("Head.roll", -12 * side)
         keep_muzzle_up(plan)

@@ -10,12 +10,12 @@ from ...core.raster import rasterise
 from .ground import Ground, draw_ground
 from .light import DepthMap, Dome, Light, depth_map, lit
 from .noise import noise_at
-from .surfaces import GLOSS, GRAIN, WHITE, Owner, Surface, merge
+from .surfaces import GLOSS, GRAIN, RIPPLE, WHITE, Owner, Surface, merge
 from .view import View
 
 WHITE_HAIR = (0.78, 0.75, 0.69)
 # Columns that follow the paint's in the table of what is interpolated over a face.
-_POSITION, _NORMAL, _OPENNESS = 9, 12, 15
+_POSITION, _NORMAL, _OPENNESS = 10, 13, 16
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,9 @@ def render(stage: Stage, view: View, backdrop: np.ndarray, quality: Quality) -> 
     """[height, width, 3] radiance, and the [owners, height, width] share of each pixel that each `Owner` fills."""
     scene = merge(stage.surfaces)
     owners = np.concatenate([np.full(len(surface.faces), surface.owner, np.uint8) for surface in stage.surfaces])
-    sun = depth_map(scene, stage.light.towards_sun, stage.centre, quality.sun_reach, quality.sun_cells)
+    sun = depth_map(
+        scene.vertices, scene.faces, stage.light.towards_sun, stage.centre, quality.sun_reach, quality.sun_cells
+    )
     dome = Dome.over(scene, stage.centre, 1.3, quality.sky_directions, quality.sky_cells)
     image = backdrop.astype(np.float32)
     draw_ground(image, stage.ground, view, stage.light, sun, dome, stage.centre)
@@ -89,7 +91,9 @@ def _shade(
             x, y, z = at[_POSITION], at[_POSITION + 1], at[_POSITION + 2]
             if z < -0.01:
                 continue
-            nx, ny, nz = at[_NORMAL], at[_NORMAL + 1], at[_NORMAL + 2]
+            # Hair lies unevenly, which breaks up the highlights.
+            ripple = at[RIPPLE]
+            nx, ny, nz = at[_NORMAL] + 0.6 * ripple, at[_NORMAL + 1], at[_NORMAL + 2] + ripple
             scale = 1 / np.sqrt(nx * nx + ny * ny + nz * nz + 1e-12)
             nx, ny, nz = nx * scale, ny * scale, nz * scale
             ex, ey, ez = eye[0] - x, eye[1] - y, eye[2] - z
@@ -106,10 +110,10 @@ def _shade(
             if to_sun > 0:
                 direct = to_sun * lit(to_map, depths, x + lift * nx, y + lift * ny, z + lift * nz)
                 halfway = max(to_sun + to_eye, 0.0) / np.sqrt(2.001 + 2 * (sx * ex + sy * ey + sz * ez))
-                glint = gloss * direct * (0.035 * halfway**8 + 0.13 * halfway**48)
+                glint = gloss * direct * (0.03 * halfway**8 + 0.17 * halfway**48)
             # Sheen: the coat mirrors the sky, most of all at a glancing angle.
-            mirrored_up = min(max(0.15 + 1.2 * (2 * to_eye * nz - ez), 0.0), 1.0)
-            sheen = gloss * openness * openness * (0.035 + 0.16 * (1 - min(abs(to_eye), 1.0)) ** 3)
+            mirrored_up = min(max(0.05 + 1.3 * (2 * to_eye * nz - ez), 0.0), 1.0)
+            sheen = gloss * openness * openness * (0.045 + 0.2 * (1 - min(abs(to_eye), 1.0)) ** 3)
             skyward, clear = 0.5 + 0.5 * nz, 1 / (1 + light.haze * distance)
 
             column = sample_column // samples
@@ -117,10 +121,10 @@ def _shade(
             for channel in range(3):
                 albedo = brightness * at[channel]
                 albedo += white * (WHITE_HAIR[channel] * (1 + 0.05 * grain) - albedo)
-                below, above = 0.7 * ground[channel], sky[channel]
-                ambient = (0.1 + 0.9 * openness) * (below + skyward * (above - below))
+                below, above = 0.6 * ground[channel], sky[channel]
+                ambient = (0.08 + 0.92 * openness * openness) * (below + skyward * (above - below))
                 # Light that a hair reflects has partly passed through it.
-                tint = 0.7 + 2 * min(albedo, 0.3)
+                tint = 0.75 + 1.4 * min(albedo, 0.3)
                 radiance = albedo * (ambient + direct * sunshine[channel])
                 radiance += tint * (glint * sunshine[channel] + sheen * (0.4 * below + mirrored_up * above))
                 radiance = clear * radiance + (1 - clear) * above

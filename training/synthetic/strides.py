@@ -106,6 +106,8 @@ class Steps:
     """The hoof's distance from the midline, as a share of the standing one."""
     ahead: float
     """How far ahead of its standing place the hoof is at midstance."""
+    flair: tuple[float, ...]
+    """Each hinge's own factor on the fold; a hind leg takes the last five."""
 
 
 def step(plan: Plan, leg: int, course: Course, steps: Steps) -> None:
@@ -127,11 +129,10 @@ def step(plan: Plan, leg: int, course: Course, steps: Steps) -> None:
     reach = course.speed * np.median(steps.liftoffs_s - steps.touchdowns_s) / _TROT_STANCE_LENGTH
     sweep, fold = (_FORE_CYCLE if leg in FORES else _HIND_CYCLE)(cycle).transpose(1, 0, 2)
     # The slower the horse, the less its fetlocks sink.
-    sweep[:, -2:] *= np.where(
-        cycle < 0.8, 1 - (1 - min(0.3 + 0.3 * course.speed, 1.2)) * np.sin(cycle * np.pi / 0.8), 1
-    )[:, None]
-    plan.angles[:, hinges(leg)] = reach * sweep + steps.fold * fold
-    plan.add(f"{LEGS[leg]}Leg1.roll", -np.sign(toe[1]) * 6 * (1 - steps.track) * 0.7)
+    load = min(0.25 + 0.25 * course.speed, 0.9)
+    sweep[:, -2:] *= 1 - (1 - load) * np.sin(np.pi * np.minimum(cycle / 0.8, 1))[:, None]
+    plan.angles[:, hinges(leg)] = reach * sweep + steps.fold * fold * steps.flair[-fold.shape[1] :]
+    plan.add(f"{LEGS[leg]}Leg1.roll", -4 * np.sign(toe[1]) * (1 - steps.track))
 
 
 def override(plan: Plan, leg: int, degrees: np.ndarray, share: np.ndarray) -> None:

@@ -1,17 +1,15 @@
 """Painted triangle meshes, and the simple solids from which riders, fences and trees are built."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import cv2
 import numpy as np
 
-from ...core.raster import vertex_normals
-
 # Columns of a surface's paint.
 ALBEDO, GRAIN_POINT = slice(0, 3), slice(3, 6)
-GRAIN, GLOSS, WHITE = 6, 7, 8
+GRAIN, GLOSS, WHITE, RIPPLE = 6, 7, 8, 9
 
 
 class Owner(IntEnum):
@@ -26,8 +24,14 @@ class Surface:
     faces: np.ndarray
     normals: np.ndarray
     paint: np.ndarray
-    """[vertices, 9] From `paint`."""
+    """[vertices, 10] From `paint`."""
     owner: Owner = Owner.THING
+    coarse_faces: np.ndarray | None = None
+    """Fewer faces that do for blocking the sky; all of them if None."""
+
+    @property
+    def sky_blockers(self) -> np.ndarray:
+        return self.faces if self.coarse_faces is None else self.coarse_faces
 
 
 def paint(
@@ -36,11 +40,15 @@ def paint(
     grain: np.ndarray | float = 0.2,
     gloss: np.ndarray | float = 0.2,
     white: np.ndarray | float = -9.0,
+    ripple: np.ndarray | float = 0.0,
 ) -> np.ndarray:
-    """Noise at `grain_points` varies the albedo by `grain` per pixel, and frays the edge beyond which `white` > 0."""
-    columns = np.empty((len(grain_points), 9), np.float32)
+    """Noise at `grain_points` varies the albedo by `grain` per pixel, and frays the edge beyond which `white` > 0.
+
+    `ripple` tilts the normal.
+    """
+    columns = np.empty((len(grain_points), 10), np.float32)
     columns[:, ALBEDO], columns[:, GRAIN_POINT] = albedo, grain_points
-    columns[:, GRAIN], columns[:, GLOSS], columns[:, WHITE] = grain, gloss, white
+    columns[:, GRAIN], columns[:, GLOSS], columns[:, WHITE], columns[:, RIPPLE] = grain, gloss, white, ripple
     return columns
 
 
@@ -51,13 +59,16 @@ def merge(surfaces: Sequence[Surface]) -> Surface:
         np.concatenate([surface.faces + start for surface, start in zip(surfaces, starts)], dtype=np.int32),
         np.concatenate([surface.normals for surface in surfaces], dtype=np.float32),
         np.concatenate([surface.paint for surface in surfaces]),
+        coarse_faces=np.concatenate(
+            [surface.sky_blockers + start for surface, start in zip(surfaces, starts)], dtype=np.int32
+        ),
     )
 
 
 def moved(surface: Surface, transform: np.ndarray) -> Surface:
     """By a rigid [3, 4] transform."""
     vertices, normals = transformed(surface.vertices, transform), transformed(surface.normals, transform * (1, 1, 1, 0))
-    return Surface(vertices, surface.faces, normals, surface.paint, surface.owner)
+    return replace(surface, vertices=vertices, normals=normals)
 
 
 def transformed(points: np.ndarray, transform: np.ndarray) -> np.ndarray:
@@ -105,11 +116,20 @@ def shards(corners: np.ndarray, normals: np.ndarray, albedos: np.ndarray) -> Sur
     """Loose triangles such as leaves, from [shards, 3, 3] corners and albedos and a [shards, 3] normal."""
     vertices = corners.reshape(-1, 3)
     faces = np.arange(len(vertices)).reshape(-1, 3)
-    return Surface(vertices, faces, normals.repeat(3, axis=0), paint(albedos.reshape(-1, 3), vertices, 0, 0))
+    return Surface(
+        vertices,
+        faces,
+        normals.repeat(3, axis=0),
+        paint(albedos.reshape(-1, 3), vertices, 0, 0),
+        coarse_faces=faces[:0],
+    )
 
 
-def solid(vertices: np.ndarray, faces: np.ndarray, its_paint: np.ndarray, owner: Owner) -> Surface:
-    return Surface(vertices, faces, vertex_normals(vertices, faces), its_paint, owner)
+def coarsened(vertices: np.ndarray, faces: np.ndarray, cell: float) -> np.ndarray:
+    """The faces that remain when the vertices in each cell of a grid collapse onto one of them."""
+    _, first, cells = np.unique(np.floor(vertices / cell), axis=0, return_index=True, return_inverse=True)
+    collapsed = np.unique(np.sort(first[cells.ravel()][faces], axis=1), axis=0)
+    return collapsed[(np.diff(collapsed, axis=1) > 0).all(1)].astype(np.int32)
 
 
 def cover(base: Surface, inside: np.ndarray, thickness: float, albedo: np.ndarray, owner: Owner) -> Surface:
