@@ -1,9 +1,9 @@
 """Put a result into the user's scene, or save it as a scene of its own."""
 
+import io
 import os
-import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 
 import bpy
@@ -60,7 +60,7 @@ def save_scene(result: Result, path: Path) -> None:
     """
     if not bpy.app.background:
         raise HoofprintError(f"Saving {path} would close the open file. Use add_horse, or run Blender with -b.")
-    with _silenced():
+    with redirect_stdout(io.StringIO()):  # operators print their reports
         bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
         horse = add_horse(result, bpy.context.scene, result.footage.first_frame + 1, match_scene=True)
         add_stage(bpy.context.scene)
@@ -125,18 +125,3 @@ def _whole_or_nothing() -> Iterator[None]:
     except BaseException:
         bpy.data.batch_remove(made() - before)
         raise
-
-
-@contextmanager
-def _silenced() -> Iterator[None]:
-    """Blender prints from C, past `sys.stdout`."""
-    sys.stdout.flush()
-    stdout = os.dup(1)
-    try:
-        with open(os.devnull, "w") as nowhere:
-            os.dup2(nowhere.fileno(), 1)
-        yield
-    finally:
-        sys.stdout.flush()
-        os.dup2(stdout, 1)
-        os.close(stdout)

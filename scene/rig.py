@@ -49,7 +49,7 @@ def _add_bones(bones: bpy.types.ArmatureEditBones, horse: Horse) -> None:
     root = bones.new(ROOT)
     root.tail, root.use_deform = (0, horse.joints[0, 2] / 2, 0), False
     names = horse.joint_names.tolist()
-    for joint, (name, parent) in enumerate(zip(names, horse.parents, strict=True)):
+    for joint, (name, parent) in enumerate(zip(names, horse.parents.tolist(), strict=True)):
         bone, head = bones.new(name), horse.joints[joint]
         reach = _tail(horse, joint) - head
         if np.linalg.norm(reach) < SHORTEST_BONE_M:

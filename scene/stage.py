@@ -24,13 +24,17 @@ def add_stage(scene: bpy.types.Scene) -> None:
 
 
 def open_on_footage() -> None:
-    """Have every 3D viewport of the file look through the camera at the textured horse."""
+    """Have the file open on the view through the camera, in every workspace."""
     for screen in bpy.data.screens:
         for area in screen.areas:
             if area.type == "VIEW_3D":
-                view = area.spaces[0]
-                view.region_3d.view_perspective, view.region_3d.view_camera_zoom = "CAMERA", 20
-                view.shading.color_type = "TEXTURE"
+                look_through_camera(area.spaces[0])
+
+
+def look_through_camera(view: bpy.types.SpaceView3D) -> None:
+    """Show the textured horse over its footage."""
+    view.region_3d.view_perspective, view.region_3d.view_camera_zoom = "CAMERA", 20
+    view.shading.color_type = "TEXTURE"
 
 
 def _floor() -> bpy.types.Object:

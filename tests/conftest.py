@@ -1,10 +1,13 @@
 import os
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
 
 EXIT_STATUS = pytest.StashKey[int]()
+PROFILE = tempfile.TemporaryDirectory(prefix="hoofprint-profile-")
+os.environ["BLENDER_USER_RESOURCES"] = PROFILE.name  # a clean profile, before anything imports bpy
 
 
 @pytest.fixture(scope="session")
@@ -26,8 +29,8 @@ def pytest_sessionfinish(session, exitstatus):
 
 @pytest.hookimpl(trylast=True)
 def pytest_unconfigure(config):
-    """The bpy module can hang while Python shuts down."""
-    if "bpy" in sys.modules and EXIT_STATUS in config.stash:
+    PROFILE.cleanup()
+    if "bpy" in sys.modules and EXIT_STATUS in config.stash:  # bpy can hang while Python shuts down
         sys.stdout.flush()
         sys.stderr.flush()
         os._exit(config.stash[EXIT_STATUS])

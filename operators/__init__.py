@@ -1,0 +1,32 @@
+"""The buttons. Each reads its settings, calls one function of `api` or `scene`, and reports."""
+
+import bpy
+
+from . import api, running
+from .horse import HOOFPRINT_OT_import_result, HOOFPRINT_OT_look_through, HOOFPRINT_OT_show
+from .jobs import HOOFPRINT_OT_cancel, HOOFPRINT_OT_reconstruct, HOOFPRINT_OT_set_up
+from .options import HoofprintOptions
+
+_register_classes, _unregister_classes = bpy.utils.register_classes_factory(
+    (
+        HoofprintOptions,
+        HOOFPRINT_OT_set_up,
+        HOOFPRINT_OT_reconstruct,
+        HOOFPRINT_OT_cancel,
+        HOOFPRINT_OT_import_result,
+        HOOFPRINT_OT_show,
+        HOOFPRINT_OT_look_through,
+    )
+)
+
+
+def register() -> None:
+    _register_classes()
+    bpy.types.Scene.hoofprint = bpy.props.PointerProperty(type=HoofprintOptions)
+
+
+def unregister() -> None:
+    running.stop()
+    api.stop_worker()
+    del bpy.types.Scene.hoofprint
+    _unregister_classes()

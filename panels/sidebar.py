@@ -1,0 +1,77 @@
+"""The Hoofprint tab of the 3D viewport's sidebar."""
+
+from pathlib import Path
+
+import bpy
+
+from ..operators import api
+from ..scene.roles import Role, find_camera, find_part, horses_in
+from .widgets import draw_job, draw_set_up
+
+
+class _Sidebar(bpy.types.Panel):
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "Hoofprint"
+
+
+class HOOFPRINT_PT_reconstruct(_Sidebar):
+    bl_label = "Reconstruct"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout = self.layout
+        if api.is_set_up():
+            _draw_options(layout.column(), context.scene.hoofprint)
+            draw_job(layout, "hoofprint.reconstruct", "ARMATURE_DATA")
+        else:
+            draw_set_up(layout)
+        layout.operator("hoofprint.import_result", icon="FILE_FOLDER")
+
+
+class HOOFPRINT_PT_horses(_Sidebar):
+    bl_label = "Horses"
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return bool(horses_in(context.scene))
+
+    def draw(self, context: bpy.types.Context) -> None:
+        for horse in horses_in(context.scene):
+            _draw_horse(self.layout.box(), horse)
+
+
+def _draw_options(layout: bpy.types.UILayout, options: bpy.types.PropertyGroup) -> None:
+    layout.prop(options, "footage", text="", placeholder="Video, photo or folder")
+    layout.prop(options, "withers_height")
+    _draw_optional(layout, options, "use_lens", "focal_mm")
+    _draw_optional(layout, options, "use_range", "first_frame", "last_frame")
+    layout.prop(options, "avatar")
+    layout.separator(type="LINE")
+    layout.prop(options, "start_frame")
+    layout.prop(options, "match_scene")
+    layout.prop(options, "results_folder", text="", placeholder=f"Results: {api.default_folder()}")
+
+
+def _draw_optional(layout: bpy.types.UILayout, options: bpy.types.PropertyGroup, switch: str, *names: str) -> None:
+    layout.prop(options, switch)
+    if getattr(options, switch):
+        row = layout.row(align=True)
+        for name in names:
+            row.prop(options, name)
+
+
+def _draw_horse(layout: bpy.types.UILayout, horse: bpy.types.Collection) -> None:
+    header = layout.row()
+    header.label(text=horse.name, icon="OUTLINER_COLLECTION", translate=False)
+    if result_file := horse.get(api.RESULT_FILE):
+        header.operator("wm.path_open", text="", icon="FILE_FOLDER").filepath = str(Path(result_file).parent)
+    if splats := find_part(horse, Role.SPLATS):
+        for where in ("viewport", "render"):
+            shown = Role.MESH if getattr(splats, f"hide_{where}") else Role.SPLATS
+            row = layout.row(align=True)
+            row.label(text=where.title())
+            for part in (Role.MESH, Role.SPLATS):
+                button = row.operator("hoofprint.show", text=part.title(), depress=part == shown)
+                button.horse, button.where, button.part = horse.name, where, part.value
+    if find_camera(horse):
+        layout.operator("hoofprint.look_through", icon="VIEW_CAMERA").horse = horse.name

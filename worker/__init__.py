@@ -1,0 +1,10 @@
+"""The process in which `core` runs, outside Blender's Python. Standard library only, and never bpy.
+
+Blender writes one JSON object a line to the worker's standard input:
+
+    {"job": "prepare"}
+    {"job": "reconstruct", "footage": PATH, "settings": Settings.to_json(), "result": PATH}
+
+For each, the worker writes any number of `{"stage": LABEL, "fraction": 0 to 1}` to its standard output, then
+`{"done": true}` or `{"error": MESSAGE}`. It exits as soon as its input closes, so it cannot outlive Blender.
+"""

@@ -1,0 +1,88 @@
+"""The worker's end of the protocol. Libraries are imported by the jobs, so a broken one gives a message."""
+
+import json
+import os
+import threading
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any, NoReturn, TextIO
+
+from ..core.errors import HoofprintError
+from ..core.settings import Settings
+
+Report = Callable[[str, float], None]
+
+
+def serve() -> NoReturn:
+    requests, replies = _take_over_streams()
+    waiting: SimpleQueue[str] = SimpleQueue()
+    threading.Thread(target=_listen, args=(requests, waiting), daemon=True).start()
+
+    def reply(**message: Any) -> None:
+        print(json.dumps(message), file=replies, flush=True)
+
+    while True:
+        request = json.loads(waiting.get())
+        try:
+            JOBS[request.pop("job")](lambda stage, fraction: reply(stage=stage, fraction=fraction), **request)
+        except Exception as error:
+            if not isinstance(error, HoofprintError):
+                traceback.print_exc()
+            reply(error=_explain(error, request.get("footage", "The set-up")))
+        else:
+            reply(done=True)
+
+
+def prepare(report: Report) -> None:
+    """Fetch all that later jobs would need the network for."""
+    report("Downloading the backbone", 0.0)
+    from ..core.perception.backbone import download_backbone
+
+    download_backbone()
+
+
+def reconstruct(report: Report, footage: str, settings: str, result: str) -> None:
+    from ..core import pipeline
+    from ..core.result_file import save_result
+
+    labels, shares = list(pipeline.STAGES), list(pipeline.STAGES.values())
+
+    def progress(stage: str, done: int, total: int) -> None:
+        index = labels.index(stage)
+        report(stage, (sum(shares[:index]) + shares[index] * done / max(total, 1)) / sum(shares))
+
+    solved, _ = pipeline.reconstruct(Path(footage), Settings.from_json(settings), progress)
+    try:
+        Path(result).parent.mkdir(parents=True, exist_ok=True)
+        save_result(solved, Path(result))
+    except OSError as error:
+        raise HoofprintError(f"{result} cannot be written: {error.strerror}. Choose another Results folder.") from error
+
+
+JOBS: dict[str, Callable[..., None]] = {"prepare": prepare, "reconstruct": reconstruct}
+
+
+def _take_over_streams() -> tuple[TextIO, TextIO]:
+    """Keep standard input and output to ourselves: what a library prints goes to standard error."""
+    requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    return requests, replies
+
+
+def _listen(requests: TextIO, waiting: SimpleQueue[str]) -> NoReturn:
+    for line in requests:
+        waiting.put(line)
+    os._exit(0)
+
+
+def _explain(error: Exception, subject: str) -> str:
+    if isinstance(error, HoofprintError):
+        return str(error)
+    if isinstance(error, ImportError):
+        return f"The worker's Python lacks a library: {error}. Click Set Up in Hoofprint's preferences."
+    if isinstance(error, MemoryError):
+        return f"{subject} needs more memory than is free. Reconstruct fewer frames at a time."
+    return f"{subject} failed on {type(error).__name__}: {error}. Please report this, with the system console's text."
