@@ -21,8 +21,17 @@ ACTIONS: dict[str, Callable[[Plan, np.random.Generator], None]] = {
     "lie": lie,
 }
 SHARES = {
-    **{"stand": 0.2, "walk": 0.27, "trot": 0.15, "canter": 0.12, "gallop": 0.06, "jump": 0.06, "graze": 0.08},
-    **{"pace": 0.01, "tolt": 0.015, "rear": 0.018, "lie": 0.017},
+    "stand": 0.2,
+    "walk": 0.27,
+    "trot": 0.15,
+    "canter": 0.12,
+    "gallop": 0.06,
+    "jump": 0.06,
+    "graze": 0.08,
+    "pace": 0.01,
+    "tolt": 0.015,
+    "rear": 0.018,
+    "lie": 0.017,
 }
 _TELLING_TIMES_S = {"jump": (TAKEOFF_S - 0.3, TAKEOFF_S + 0.75), "rear": (0.2 * REAR_S, 0.8 * REAR_S)}
 

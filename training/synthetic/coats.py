@@ -59,7 +59,7 @@ def random_coat(rng: np.random.Generator, name: str | None = None) -> Coat:
 def coat_paint(coat: Coat, rng: np.random.Generator) -> np.ndarray:
     where = regions()
     points = where.points + rng.uniform(0, 8, 3).astype(np.float32)
-    mottle = fractal(points * np.float32([7, 7, 5]), 3, 0.7)
+    mottle = fractal(points * np.array([7, 7, 5], np.float32), 3, 0.7)
     albedo, hair_albedo = _pigment(coat, points, mottle, rng)
     albedo *= np.exp(coat.mottling * mottle)[:, None]
     white = np.maximum(_markings(coat, mottle, rng), _pattern(coat, points, rng))
@@ -68,15 +68,15 @@ def coat_paint(coat: Coat, rng: np.random.Generator) -> np.ndarray:
     pale = np.array(coat.socks)[where.leg[hoof]] > 0
     albedo[hoof] = mix(pick("45403A 5A5248", rng), pick("B09C7C", rng), pale) * np.exp(0.5 * mottle[hoof, None])
     albedo[eye] = colour("0E0A08")
-    strands = where.points[where.hair] * np.float32([130, 130, 9])
+    strands = where.points[where.hair] * np.array([130, 130, 9], np.float32)
     albedo[where.hair] = hair_albedo * np.exp(0.6 * fractal(0.3 * strands, 2))[:, None]
     white[hoof | eye | (where.hair & (coat.pattern != "tobiano") & (coat.colour != "zebra"))] = -1
 
-    grain_points = points * np.float32([45, 70, 70]) * rng.uniform(0.6, 1.3)
+    grain_points = points * np.array([45, 70, 70], np.float32) * rng.uniform(0.6, 1.3)
     grain_points[where.hair] = strands
     grain = np.where(where.hair, 0.4, 0.04 + 0.3 * coat.mottling)
     gloss = coat.gloss * np.exp(0.7 * mottle) * np.where(where.hair | hoof, 0.45, 1) + 3 * eye
-    ripple = (0.04 + 0.4 * coat.mottling) * fractal(points * np.float32([17, 10, 8]), 2, 0.7)
+    ripple = (0.04 + 0.4 * coat.mottling) * fractal(points * np.array([17, 10, 8], np.float32), 2, 0.7)
     return paint(albedo.clip(0, 0.85), grain_points, grain, gloss, white / EDGE, ripple)
 
 

@@ -139,7 +139,7 @@ def jump(plan: Plan, rng: np.random.Generator) -> None:
     tilt, peak = 0.36 * effort, 0.16 * effort + GRAVITY * flight**2 / 8
     keys = (-0.34, -0.22, -0.11, 0, flight / 2, flight, flight + 0.13, flight + 0.27, flight + 0.4)
     fore = (-0.07, -0.02, 0.45 * tilt, tilt, peak + 0.03, -0.02, -0.075, -0.02, 0)
-    hind = (-0.02, -0.05, -0.09, -0.055, peak, 0.9 * tilt, 0.45 * tilt, -0.02, -0.07)
+    hind = (-0.02, -0.05, -0.09, -0.03 - 0.06 * effort, peak, 0.9 * tilt, 0.45 * tilt, -0.02, -0.07)
     tuck = (4, 12, 6, -6, 3, -5, 5, 10, 2)
     leap = PchipInterpolator(keys, np.transpose([fore, hind, tuck]))(times.clip(keys[0], keys[-1])).T
     canter = np.array([_rise(gait, 1, strides), _rise(gait, 0, strides), gait.tuck * np.cos(2 * np.pi * strides)])
@@ -149,7 +149,7 @@ def jump(plan: Plan, rng: np.random.Generator) -> None:
     later = np.arange(max(after.max(), 0) + 3)
     for leg, touchdown in enumerate(gait.touchdowns):
         leading = touchdown == max(gait.touchdowns[leg // 2 * 2 :][:2])
-        extra = flight + 0.06 * leading if leg in FORES else -gait.duty[0] * period - 0.02 * (not leading)
+        extra = flight + 0.06 * leading if leg in FORES else -gait.duty[0] * period - 0.015 * (1 + leading)
         touchdowns = [
             approach + (earlier + touchdown) * period,
             [extra],
@@ -164,7 +164,7 @@ def jump(plan: Plan, rng: np.random.Generator) -> None:
         folded = tight * np.array([-18, -12, -88, 135, 65, 20]) + rng.normal(0, 4, 6)
         reaching = np.array([-20, -22, -22, 8, 15, 0])
         degrees = folded + ramp(times, 0.4 * flight, 0.9 * flight)[:, None] * (reaching - folded)
-        override(plan, leg, degrees, ramp(times, -0.2, -0.03) * ramp(times, flight, 0.75 * flight))
+        override(plan, leg, degrees, ramp(times, -0.2, 0.02) * ramp(times, flight, 0.75 * flight))
     for leg in HINDS:
         trailing = np.array([36, -8, 12, 60, 15]) + rng.normal(0, 3, 5)
         folded = tight * np.array([rng.uniform(-10, 20), 58, -72, 85, 20])

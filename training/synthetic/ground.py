@@ -8,7 +8,7 @@ import numpy as np
 
 from .colours import mix, pick
 from .light import DepthMap, Dome, Light, lit
-from .noise import fractal, noise_at
+from .noise import flat_noise_at, fractal
 from .surfaces import Surface, shards, unit
 from .view import View
 
@@ -47,7 +47,7 @@ def grass(ground: Ground, roots: np.ndarray, height: float, width: float, rng: n
     across = unit(rng.normal(size=(count, 3)) * (1, 1, 0)) * width / 2
     corners = np.stack([feet - across, feet + across, feet + heights[:, None] * lean], axis=1)
     albedos = mix(ground.albedo, ground.patches, (0.4 + patches + rng.normal(0, 0.2, count)).clip(0, 1))
-    albedos = (albedos * np.exp(rng.normal(0, 0.22, (count, 1))))[:, None] * np.array([[0.7], [0.7], [1.5]])
+    albedos = (albedos * np.exp(rng.normal(0, 0.16, (count, 1))))[:, None] * np.array([[0.7], [0.7], [1.5]])
     return shards(corners, unit(lean), albedos)
 
 
@@ -57,7 +57,7 @@ def draw_ground(
     """Paint the floor over a [height, width, 3] backdrop."""
     offsets = np.linspace(-SHADE_REACH, SHADE_REACH, SHADE_CELLS)
     grid = np.stack(np.meshgrid(centre[0] + offsets, centre[1] + offsets, [0.0], indexing="ij"), -1).reshape(-1, 3)
-    up = np.tile(np.float32([0, 0, 1]), (len(grid), 1))
+    up = np.tile(np.array([0, 0, 1], np.float32), (len(grid), 1))
     shade = 1 - dome.openness(grid.astype(np.float32), up).reshape(SHADE_CELLS, SHADE_CELLS)
     taper = np.minimum(1, 2 * (SHADE_REACH - np.abs(offsets)) / SHADE_REACH)
     shade = cv2.GaussianBlur(shade, (0, 0), 1.2) * np.outer(taper, taper)
@@ -72,9 +72,9 @@ def _texture(x: float, y: float, seed: float, footprint: float) -> tuple[float, 
         visible = min(1.0, 2 - 2.2 * frequency * footprint)
         if visible <= 0:
             break
-        value = visible * noise_at(frequency * x + seed, frequency * y, seed + octave)
-        patches += value * (0.55 if octave < 4 else 0.2)
-        detail += value * (0.25 if octave < 3 else 0.8)
+        value = visible * flat_noise_at(int(seed) + octave, frequency * x + seed, frequency * y)
+        patches += value * (0.45 if octave < 4 else 0.16)
+        detail += value * (0.2 if octave < 3 else 0.65)
         x, y, frequency = 0.8 * x + 0.6 * y, 0.8 * y - 0.6 * x, frequency * 2.9
     return min(max(0.4 + patches, 0.0), 1.0), detail
 

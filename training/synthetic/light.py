@@ -7,7 +7,7 @@ import numba
 import numpy as np
 
 from ...core.raster import rasterise
-from .surfaces import Surface, transformed, unit
+from .surfaces import Surface, transformed
 
 
 class Light(NamedTuple):
@@ -101,9 +101,11 @@ class Dome:
     @classmethod
     def over(cls, scene: Surface, centre: np.ndarray, reach: float, count: int, cells: int) -> "Dome":
         order = np.arange(count) + 0.5
-        directions = unit(direction(order * np.pi * (3 - np.sqrt(5)), np.arcsin(1 - 1.25 * order / count)))
-        maps = [depth_map(scene.vertices, scene.sky_blockers, towards, centre, reach, cells) for towards in directions]
-        return cls(directions, maps)
+        directions = direction(order * np.pi * (3 - np.sqrt(5)), np.arcsin(1 - 1.25 * order / count))
+        used = np.zeros(len(scene.vertices), bool)
+        used[scene.sky_blockers] = True
+        vertices, faces = scene.vertices[used], (used.cumsum(dtype=np.int32) - 1)[scene.sky_blockers]
+        return cls(directions, [depth_map(vertices, faces, towards, centre, reach, cells) for towards in directions])
 
     def openness(self, points: np.ndarray, normals: np.ndarray) -> np.ndarray:
         """[points] The share of the surrounding light that nothing blocks."""

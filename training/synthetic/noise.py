@@ -33,6 +33,14 @@ def noise_at(x: float, y: float, z: float) -> float:
 
 
 @numba.njit(cache=True, fastmath=True)
+def flat_noise_at(layer: int, y: float, z: float) -> float:
+    """`noise_at` where x is whole, for half the work."""
+    y0, y1, v = _cell(y)
+    z0, z1, w = _cell(z)
+    return _layer(layer % PERIOD, y0, y1, v, z0, z1, w)
+
+
+@numba.njit(cache=True, fastmath=True)
 def _fractal(points: np.ndarray, octaves: int, persistence: float) -> np.ndarray:
     values = np.zeros(len(points), np.float32)
     for point in range(len(points)):

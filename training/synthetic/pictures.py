@@ -56,10 +56,11 @@ def mirrored(picture: Picture) -> Picture:
     width, swapped = picture.image.shape[1], list(MIRRORED_LANDMARKS)
     return Picture(
         *(cv2.flip(pixels, 1) for pixels in (picture.image, picture.mask, picture.any_horse)),
-        landmarks=picture.landmarks[swapped] * np.float32([-1, 1]) + np.float32([width, 0]),
+        landmarks=picture.landmarks[swapped] * np.array([-1, 1], np.float32) + np.array([width, 0], np.float32),
         landmark_depths=picture.landmark_depths[swapped],
         heading=(np.pi - picture.heading) % (2 * np.pi),
-        box=picture.box[[2, 1, 0, 3]] * np.float32([-1, 1, -1, 1]) + np.float32([width, 0, width, 0]),
+        box=picture.box[[2, 1, 0, 3]] * np.array([-1, 1, -1, 1], np.float32)
+        + np.array([width, 0, width, 0], np.float32),
     )
 
 

@@ -1,5 +1,7 @@
 """Fences and jumps, along the X axis."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from .colours import pick
@@ -15,7 +17,10 @@ def fence(posts: np.ndarray, rail_heights: np.ndarray, rail_radius: float, albed
     spans = np.stack([feet[:-1], feet[1:]], axis=1)
     rails = np.concatenate([spans + (0, 0, height + 0.05) for height in rail_heights])
     return merge(
-        [capsules(uprights, max(1.3 * rail_radius, 0.025), 0.85 * albedo), capsules(rails, rail_radius, albedo)]
+        [
+            capsules(uprights, max(1.3 * rail_radius, 0.025), 0.85 * albedo, 0.12),
+            capsules(rails, rail_radius, albedo, 0.12),
+        ]
     )
 
 
@@ -30,7 +35,7 @@ def obstacle(height: float, rng: np.random.Generator) -> Surface:
     colours = np.array([pick("E8E8E4", rng), pick("B82828 2848A8 2E7A44 D8B030 6A4A30", rng)])
     xs = np.linspace(-1, 1, 8)
     levels = height * np.linspace(1, 0.3, rng.integers(1, 4))
-    poles = np.array([[(a, 0, z), (b, 0, z)] for z in levels for a, b in zip(xs, xs[1:])])
+    poles = np.array([[(a, 0, z), (b, 0, z)] for z in levels for a, b in pairwise(xs)])
     stands = np.array([[(x, 0, 0), (x, 0, 1.05)] for x in (-1.25, -1.03, 1.03, 1.25)])
     return merge(
         [capsules(poles, 0.03, colours[np.arange(len(poles)) % 7 % 2], 0.1), capsules(stands, 0.035, colours[0])]

@@ -50,5 +50,5 @@ def regions() -> Regions:
         head=ramp(bound_to("Head", "Mouth", "LEar", "REar"), 0.1, 0.7),
         ear=bound_to("LEar", "REar"),
         along_head=(points - poll) @ axis / np.linalg.norm(nose - poll),
-        before_head=(points - poll) @ np.float32([-axis[2], 0, axis[0]]),
+        before_head=(points - poll) @ np.array([-axis[2], 0, axis[0]], np.float32),
     )

@@ -122,16 +122,20 @@ def step(plan: Plan, leg: int, course: Course, steps: Steps) -> None:
     footholds = course.carry(toe, (steps.touchdowns_s + steps.liftoffs_s) / 2)
     last, following = footholds[strides], footholds[strides + 1]
     plan.toes[:, leg] = last + (0.2 * swing + 0.8 * ramp(swing, 0, 1))[:, None] * (following - last)
-    plan.toes[:, leg, 2] = 0.09 * steps.fold * np.sin(np.pi * swing)
+    # A hurried swing stays low, and a long one lets go of the floor as soon as any other.
+    swings_s = steps.touchdowns_s[1:] - steps.liftoffs_s[:-1]
+    length = swings_s[strides] / swings_s[0]
+    folding, stretch = steps.fold * np.minimum(length, 1), np.maximum(length, 1)
+    plan.toes[:, leg, 2] = 0.09 * folding * np.sin(np.pi * swing)
     plan.hoof_pitches[:, leg] = 48 * ramp(cycle, 0.76, 1.1) * ramp(cycle, 1.9, 1.5)
-    plan.hold[:, leg] = 1 - ramp(swing, 0, 0.4) * ramp(swing, 1, 0.6)
+    plan.hold[:, leg] = 1 - ramp(stretch * swing, 0, 0.4) * ramp(stretch * (1 - swing), 0, 0.4)
 
     reach = course.speed * np.median(steps.liftoffs_s - steps.touchdowns_s) / _TROT_STANCE_LENGTH
     sweep, fold = (_FORE_CYCLE if leg in FORES else _HIND_CYCLE)(cycle).transpose(1, 0, 2)
     # The slower the horse, the less its fetlocks sink.
     load = min(0.25 + 0.25 * course.speed, 0.9)
     sweep[:, -2:] *= 1 - (1 - load) * np.sin(np.pi * np.minimum(cycle / 0.8, 1))[:, None]
-    plan.angles[:, hinges(leg)] = reach * sweep + steps.fold * fold * steps.flair[-fold.shape[1] :]
+    plan.angles[:, hinges(leg)] = reach * sweep + folding[:, None] * fold * steps.flair[-fold.shape[1] :]
     plan.add(f"{LEGS[leg]}Leg1.roll", -4 * np.sign(toe[1]) * (1 - steps.track))
 
 

@@ -53,14 +53,16 @@ def paint(
 
 
 def merge(surfaces: Sequence[Surface]) -> Surface:
-    starts = np.cumsum([0, *(len(surface.vertices) for surface in surfaces)])
+    starts = np.cumsum([0, *(len(surface.vertices) for surface in surfaces[:-1])])
     return Surface(
         np.concatenate([surface.vertices for surface in surfaces], dtype=np.float32),
-        np.concatenate([surface.faces + start for surface, start in zip(surfaces, starts)], dtype=np.int32),
+        np.concatenate(
+            [surface.faces + start for surface, start in zip(surfaces, starts, strict=True)], dtype=np.int32
+        ),
         np.concatenate([surface.normals for surface in surfaces], dtype=np.float32),
         np.concatenate([surface.paint for surface in surfaces]),
         coarse_faces=np.concatenate(
-            [surface.sky_blockers + start for surface, start in zip(surfaces, starts)], dtype=np.int32
+            [surface.sky_blockers + start for surface, start in zip(surfaces, starts, strict=True)], dtype=np.int32
         ),
     )
 

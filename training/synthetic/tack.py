@@ -19,7 +19,7 @@ def _on_skin(inside: np.ndarray) -> np.ndarray:
 
 def _nearest(point: tuple[float, float, float]) -> int:
     """The vertex of the skin nearest to this point of the template."""
-    offsets = regions().points - np.float32(point)
+    offsets = regions().points - np.array(point, np.float32)
     return int(np.argmax(_on_skin(1 - np.einsum("va,va->v", offsets, offsets))))
 
 

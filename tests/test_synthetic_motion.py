@@ -1,0 +1,105 @@
+import numpy as np
+import pytest
+import torch
+
+from hoofprint.core.body.kinematics import joint_rotations, pose_skeleton, skin
+from hoofprint.core.body.model import load_body
+from hoofprint.core.body.skeleton import FREEDOM_INDEX, FREEDOMS, JOINT_NAMES
+from hoofprint.training.synthetic.actions import ACTIONS, animate, random_pose
+from hoofprint.training.synthetic.horses import random_shape
+from hoofprint.training.synthetic.plan import LEGS, rest_toe
+
+RATE = 200
+TIMES_S = np.arange(3 * RATE) / RATE
+TRAVELLING = ("walk", "trot", "pace", "tolt", "canter_left", "canter_right", "gallop")
+
+
+def act(action, seed=0):
+    """The angles, and the [frames, legs, 3] toes by the product's own kinematics."""
+    rng = np.random.default_rng(seed)
+    joints = load_body().joints_of(random_shape(rng)[0])
+    angles, pelvis_positions = animate(action, joints, TIMES_S, rng)
+    toes = torch.tensor(np.array([rest_toe(joints.numpy(), leg) for leg in range(4)])).float()
+    weights = torch.eye(len(JOINT_NAMES))[[JOINT_NAMES.index(f"{leg}Toe") for leg in LEGS]]
+    return angles, skin(pose_skeleton(joints, joint_rotations(angles), pelvis_positions), toes, weights).numpy()
+
+
+def planted(toes):
+    """[frames - 1, legs] On the floor, and slower than 0.02 withers heights a second."""
+    return (np.abs(toes[1:, :, 2]) < 1e-3) & (np.linalg.norm(np.diff(toes, axis=0), axis=2) * RATE < 0.02)
+
+
+def footfalls(action):
+    """Each leg's touchdown, as a share of the stride after the left hind's."""
+    down = planted(act(action)[1])
+    touchdowns = [np.flatnonzero(~leg[:-1] & leg[1:]) for leg in down.T]
+    stride = np.diff(touchdowns[0]).mean()
+    return np.array([(frames[0] - touchdowns[0][0]) / stride for frames in touchdowns])
+
+
+@pytest.mark.parametrize("action", ACTIONS)
+def test_motion_is_continuous_within_the_limits_and_above_the_floor(action):
+    angles, toes = act(action)
+    lowest, highest = torch.tensor([(freedom.lowest, freedom.highest) for freedom in FREEDOMS]).deg2rad().T
+    assert ((angles >= lowest - 1e-6) & (angles <= highest + 1e-6)).all()
+    assert angles.diff(dim=0).abs().max() < np.radians(25)
+    assert toes[..., 2].min() > -0.005
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("action", "duty"), [("stand", 1), ("walk", 0.62), ("trot", 0.4), ("canter", 0.35), ("gallop", 0.25)]
+)
+def test_hooves_stay_planted_for_their_share_of_the_stride(action, duty, seed):
+    assert planted(act(action, seed)[1]).mean() == pytest.approx(duty, abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("action", "expected"),
+    [
+        ("walk", (0, 0.5, 0.25, 0.75)),
+        ("trot", (0, 0.5, 0.5, 0)),
+        ("pace", (0, 0.5, 0.04, 0.54)),
+        ("canter_right", (0, 0.24, 0.26, 0.5)),
+        ("canter_left", (0, -0.24, 0.26, 0.02)),
+    ],
+)
+def test_footfalls_come_in_the_gaits_order(action, expected):
+    assert np.abs((footfalls(action) - expected + 0.5) % 1 - 0.5).max() < 0.07
+
+
+@pytest.mark.parametrize("action", TRAVELLING)
+def test_the_carpus_is_straight_in_stance_and_stifle_and_hock_fold_together(action):
+    angles, toes = act(action)
+    carpus, stifle, hock = (
+        angles[1:, FREEDOM_INDEX[f"{joint}.pitch"]].rad2deg().numpy() for joint in ("LFLeg3", "LBLeg2", "LBLeg3")
+    )
+    assert np.abs(carpus[planted(toes)[:, LEGS.index("LF")]]).max() < 15
+    assert carpus.max() > 35
+    assert np.corrcoef(stifle, hock)[0, 1] < -0.6
+
+
+def test_a_jump_leaves_the_floor_and_lands_again():
+    lowest_toe = act("jump")[1][..., 2].min(1)
+    assert lowest_toe.max() > 0.2
+    assert lowest_toe[lowest_toe.argmax() :].min() < 1e-3
+
+
+@pytest.mark.parametrize("action", ACTIONS)
+def test_a_seed_gives_one_motion_however_it_is_sampled(action):
+    joints = load_body().joints
+    dense = animate(action, joints, TIMES_S[::10], np.random.default_rng(1))
+    single = animate(action, joints, TIMES_S[250:251], np.random.default_rng(1))
+    for many, one in zip(dense, single, strict=True):
+        torch.testing.assert_close(many[25:26], one, atol=1e-3, rtol=0)
+
+
+def test_random_poses_repeat_with_their_seed():
+    first, again, other = (random_pose(load_body().joints, np.random.default_rng(seed))[0] for seed in (1, 1, 2))
+    assert torch.equal(first, again)
+    assert not torch.equal(first, other)
+
+
+def test_an_unknown_action_is_refused_with_the_choices():
+    with pytest.raises(ValueError, match=r"piaffe.*trot"):
+        animate("piaffe", load_body().joints, [0.0], np.random.default_rng(0))
