@@ -25,8 +25,9 @@ def make_avatar(
     """Colour the result's horse from the video that it was fitted to."""
     rows = choose_keyframes(result, video.rows_of(appearance_frames))
     if not rows:
+        frames = format_frames(appearance_frames or slice(None))
         raise HoofprintError(
-            f"{video.footage.path} does not show the horse in frames {format_frames(appearance_frames or slice(None))}. "
+            f"{video.footage.path} does not show the horse in frames {frames}. "
             "Choose appearance frames in which it can be seen."
         )
     views = []

@@ -5,13 +5,15 @@ import numpy as np
 from ..body.skeleton import Part
 from .atlas import Atlas
 from .colour import difference, ramp, to_srgb
-from .fusion import PATCH_RADIUS, Coat
+from .fusion import Coat
 from .surface import Surface
 
 BAY = (0.13, 0.05, 0.02)
 HORN = (0.075, 0.062, 0.05)
 EYE = (0.008, 0.005, 0.004)
 """Linear. The eyes always take this: they are smaller than the fit's error, so what lands on them is coat."""
+LEG_RADIUS = 0.035
+"""In horse heights: far enough to reach round a leg."""
 FIRMNESS = 30
 """How closely the fill keeps to a well supported colour."""
 
@@ -28,20 +30,20 @@ def complete_texture(coat: Coat, surface: Surface, atlas: Atlas) -> np.ndarray:
 
 
 def _symmetry(coat: Coat, surface: Surface) -> np.ndarray:
-    """[vertices] 0 where the two sides were seen to differ nearby, as with a sock on one leg, and 1 elsewhere."""
+    """[vertices] 0 where a leg was seen to differ from its twin at that height, as with a sock, and 1 elsewhere."""
     nearby = surface.smooth(
-        coat.support[:, None] * np.pad(coat.colours, ((0, 0), (0, 1)), constant_values=1), PATCH_RADIUS
+        coat.support[:, None] * np.pad(coat.colours, ((0, 0), (0, 1)), constant_values=1), LEG_RADIUS
     )
     colours, support = nearby[:, :3] / (nearby[:, 3:] + 1e-9), nearby[:, 3]
-    return 1 - ramp(support, 0.02, 0.08) * ramp(difference(colours, colours[surface.mirror]), 0.08, 0.2)
+    unlike = ramp(difference(colours, colours[surface.mirror]), 0.08, 0.2)
+    return 1 - surface.lower_legs * ramp(support, 0.005, 0.02) * unlike
 
 
 def _base_colours(coat: Coat, symmetry: np.ndarray, surface: Surface) -> np.ndarray:
     own = FIRMNESS * coat.support
     mirrored = own[surface.mirror] * symmetry * (1 - coat.seen)
     guesses = _guesses(coat, surface)
-    # Hooves are small and often in the grass, so only a good look outweighs the guess.
-    guessed = np.select([surface.part == Part.HOOF, surface.part >= Part.MANE], [1.0, 1e-3], 1e-6)
+    guessed = np.select([surface.part == Part.HOOF, surface.part >= Part.MANE], [0.05, 1e-3], 1e-6)
     weights = own + mirrored + guessed
     total = own[:, None] * coat.colours + mirrored[:, None] * coat.colours[surface.mirror] + guessed[:, None] * guesses
     return surface.fill(total / weights[:, None], weights)

@@ -11,8 +11,9 @@ from .views import View
 
 OUTLIER = 0.1
 """The `difference` from the consensus at which a view's vote is halved."""
-PATCH_RADIUS, FEATHER_RADIUS = 0.035, 0.008
+PATCH_RADIUS, FEATHER_RADIUS = 0.07, 0.008
 """The least size of a patch that takes its detail from one view, and the width of its edge, in horse heights."""
+RANK_DISCOUNT = 0.95
 DARK = 0.004
 """Added to colours before one is divided by another, as the ratios of dark pixels are noise."""
 
@@ -34,32 +35,48 @@ class Coat:
 def fuse(views: list[View], surface: Surface, atlas: Atlas) -> Coat:
     colours = np.stack([view.colours for view in views], axis=1)
     support = np.stack([view.support for view in views], axis=1)
-    consensus, votes = _consensus(colours, support * np.stack([view.merit for view in views], axis=1))
-    # What one view shows and the others outvote, such as a fence post, supports nothing.
-    support *= ramp(difference(colours, consensus[:, None]), 4 * OUTLIER, 2 * OUTLIER)
+    weights = support * np.stack([view.merit for view in views], axis=1)
+    consensus, seen = _consensus(colours, weights), ramp(support.max(axis=1), 0.08, 0.5)
+    nearby = surface.smooth(support, PATCH_RADIUS)[..., None] + 1e-9
 
-    scores = surface.smooth(votes, PATCH_RADIUS) * np.array([view.sharpness for view in views]) ** 2
-    best = np.argmax(scores * (0.01 + ramp(support, 0.1, 0.5)), axis=1)
-    shares = surface.smooth(best[:, None] == np.arange(len(views)), FEATHER_RADIUS)
-    shares = ramp(shares, 0.03, 0.97) * ramp(support, 0, 0.2)
-    seen = ramp(support.max(axis=1), 0.08, 0.5)
-    shares *= (seen / (shares.sum(axis=1) + 1e-6))[:, None]
+    def broadly(values: np.ndarray) -> np.ndarray:
+        """[vertices, views, channels] averaged over what each view saw nearby."""
+        return surface.smooth(support[..., None] * values, PATCH_RADIUS) / nearby
+
+    # A view is passed over all around what the others outvote, such as a fence post that its mask missed.
+    dissent = broadly((difference(colours, consensus[:, None])[..., None] / OUTLIER) ** 2)[..., 0]
+    sharpness = np.array([view.sharpness for view in views])
+    scores = (
+        surface.smooth(weights, PATCH_RADIUS) / (1 + dissent) * (sharpness / np.median(sharpness)).clip(0, 1.1) ** 2
+    )
+    shares = _patches(scores, support, surface) * seen[:, None]
+    gains = ((broadly(consensus[:, None]) + DARK) / (broadly(colours) + DARK)).clip(0.4, 2.5)
 
     texels = np.zeros((len(atlas.face), 4), np.float32)
     for index, view in enumerate(views):
-        pair = support[:, index, None] * np.hstack([consensus + DARK, view.colours + DARK])
-        wanted, given = np.split(surface.smooth(pair, PATCH_RADIUS) + 1e-9, 2, axis=1)
-        _paint(texels, view, shares[:, index], (wanted / given).clip(0.3, 3), surface, atlas)
+        _paint(texels, view, shares[:, index], gains[:, index], surface, atlas)
     return Coat(consensus, support.max(axis=1), seen, texels)
 
 
-def _consensus(colours: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A robust mean of [vertices, views, 3], and the weights that it ended with."""
-    votes, mean = weights, colours[:, 0]
-    for _ in range(5):
-        mean = np.einsum("vk,vkc->vc", votes, colours) / (votes.sum(axis=1, keepdims=True) + 1e-20)
-        votes = weights / (1 + (difference(colours, mean[:, None]) / OUTLIER) ** 2)
-    return mean, votes
+def _consensus(colours: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """A robust mean of [vertices, views, 3]."""
+
+    def mean(values: np.ndarray, votes: np.ndarray) -> np.ndarray:
+        return np.einsum("vk,vkc->vc", votes, values) / (votes.sum(axis=1, keepdims=True) + 1e-20)
+
+    votes, roots = weights, np.sqrt(colours)
+    for _ in range(4):  # outliers are judged by eye: against the linear mean, white would win every tie
+        votes = weights / (1 + (difference(colours, mean(roots, votes)[:, None] ** 2) / OUTLIER) ** 2)
+    return mean(colours, votes)
+
+
+def _patches(scores: np.ndarray, support: np.ndarray, surface: Surface) -> np.ndarray:
+    """[vertices, views] Each view's share of the detail: 0 or 1, but for a soft edge."""
+    ranks = np.argsort(np.argsort(-scores.sum(axis=0)))  # favouring the best views gives fewer and larger patches
+    best = np.argmax(scores * RANK_DISCOUNT**ranks * (0.01 + ramp(support, 0.1, 0.5)), axis=1)
+    shares = ramp(surface.smooth(best[:, None] == np.arange(len(ranks)), FEATHER_RADIUS), 0.03, 0.97)
+    shares *= ramp(support, 0, 0.2)
+    return shares / (shares.sum(axis=1, keepdims=True) + 1e-6)
 
 
 def _paint(

@@ -11,13 +11,13 @@ from .atlas import texture_places
 from .colour import sample, to_linear
 
 SPLATS = 55_000
-SPREAD, HAIR_SPREAD = 2.2, 1.3
+SPREAD, HAIR_SPREAD = 2.0, 1.3
 """A splat's size over its piece's standard deviation. Locks lie in layers, so they need less overlap."""
 HAIR_COARSENESS = 3.0
 """How much longer than the skin's the pieces of hair may be."""
 MOST_STRETCH = 2.5
 THICKNESS = 0.1
-SINKING = 1.0
+SINKING = 1.5
 """Flat splats stick out of a curved surface. Each is lowered by this times its variance times the curvature."""
 COLOUR_SAMPLES = np.array([[2, 2, 2], [4, 1, 1], [1, 4, 1], [1, 1, 4]], np.float32) / 6
 

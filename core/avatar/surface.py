@@ -28,8 +28,8 @@ class Surface:
         squares = np.einsum("ea,ea->e", edges, edges) + 1e-10
         self.areas = np.bincount(a, squares, count) / np.bincount(a, minlength=count)
         # Socks and black points go round a leg, so colour spreads round one more readily than along it.
-        on_leg = (vertices[a, 2] < LOWER_LEGS) & (self.part[a] == Part.SKIN)
-        strengths = np.where(on_leg, 0.02 + 2 * (1 - edges[:, 2] ** 2 / squares) ** 8, 0.5)
+        self.lower_legs = (vertices[:, 2] < LOWER_LEGS) & (self.part <= Part.HOOF)
+        strengths = np.where(self.lower_legs[a], 0.05 + 2 * (1 - edges[:, 2] ** 2 / squares) ** 4, 0.5)
         links = sparse.csc_array((strengths * (self.part[a] == self.part[b]), (a, b)), shape=(count, count))
         links = links + links.T
         self._laplacian = sparse.diags_array(links.sum(axis=1)) - links

@@ -16,14 +16,19 @@ COLOUR_BINS = 24
 def trusted_pixels(picture: np.ndarray, mask: np.ndarray, in_frame: np.ndarray) -> np.ndarray:
     """[side, side] from 0 to 1, given the uint8 crop, its boolean mask, and where it lies within the footage."""
     inside, outside = (_depth(region) for region in (mask & in_frame, ~mask))
-    bins = np.ravel_multi_index(
-        tuple(np.moveaxis(picture // (256 / COLOUR_BINS), 2, 0).astype(int)), (COLOUR_BINS,) * 3
-    )
+    bins = (picture.astype(int) * COLOUR_BINS // 256) @ np.array([COLOUR_BINS**2, COLOUR_BINS, 1])
     horse = _colour_shares(bins, ramp(inside, RIM, 2 * RIM))
     around = _colour_shares(bins, in_frame * ramp(outside, RIM, 2 * RIM) * ramp(outside, 4 * DOUBT, DOUBT))
-    horse_like = ramp(horse / (horse + around), 0.35, 0.7)[bins]
-    horse_like = cv2.erode(horse_like.astype(np.float32), cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)))
-    return ramp(inside, 0.7 * RIM, 1.7 * RIM) * np.maximum(horse_like, ramp(inside, 0.7 * DOUBT, DOUBT))
+    horse_like = ramp(horse / (horse + around), 0.35, 0.7).astype(np.float32)[bins]
+    red, green, blue = np.moveaxis(picture, 2, 0).astype(np.float32)
+    # Deep inside, a blaze may match the clouds and stay, but blue is sky in a gap that the mask closed.
+    deep = ramp(inside, 0.7 * DOUBT, DOUBT) * ramp(blue - red, 24, 12)
+    # No horse is green, beyond the cast of the light.
+    greenness = green - np.maximum(red, blue)
+    cast = max(float(np.median(greenness[mask])), 0) if mask.any() else 0
+    likely = np.maximum(horse_like, deep) * ramp(greenness - cast, 16, 8)
+    # A pixel beside a doubtful one is a mixture.
+    return ramp(inside, 0.7 * RIM, 1.7 * RIM) * cv2.erode(likely, np.ones((3, 3), np.uint8))
 
 
 def _depth(region: np.ndarray) -> np.ndarray:

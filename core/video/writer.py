@@ -24,7 +24,7 @@ def write_video(path: Path, pictures: Iterable[np.ndarray], fps: float, options:
             if number == 0:
                 codec.height, codec.width = (side // 2 * 2 for side in picture.shape[:2])
             planes = cv2.cvtColor(picture[: codec.height, : codec.width], cv2.COLOR_RGB2YUV_I420)
-            frame = av.VideoFrame.from_ndarray(planes, format="yuv420p")
+            frame = av.VideoFrame.from_ndarray(np.asarray(planes, np.uint8), format="yuv420p")
             frame.pts = number
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
