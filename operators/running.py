@@ -1,9 +1,14 @@
 """The one task that runs while the user goes on working, and the operator that drives it."""
 
+from textwrap import wrap
+
 import bpy
 
 from ..core.errors import HoofprintError
 from ..worker.task import POLL_S, Step, Task, finish
+
+POPUP_COLUMNS = 100
+"""Blender does not wrap a long message."""
 
 step: Step | None = None
 """How far the running task is, for the panel. None while there is none."""
@@ -60,7 +65,7 @@ class TaskOperator(bpy.types.Operator):
             self.report({"INFO"}, end.value)
             outcome = {"FINISHED"}
         except HoofprintError as error:
-            self.report({"ERROR"}, str(error))
+            self.report({"ERROR"}, "\n".join(wrap(str(error), POPUP_COLUMNS, break_on_hyphens=False)))
         finally:
             if outcome != {"PASS_THROUGH"}:
                 self.cancel(context)

@@ -2,7 +2,7 @@
 
 import bpy
 import numpy as np
-from mathutils import Matrix  # pyright: ignore[reportMissingImports]
+from mathutils import Matrix
 
 from ..core.result import Camera, Footage
 from .footage import show_footage

@@ -28,7 +28,7 @@ def add_armature(horse: Horse, collection: bpy.types.Collection) -> bpy.types.Ob
         _add_bones(armature.data.edit_bones, horse)
         bpy.ops.object.mode_set(mode="OBJECT")
     bpy.data.scenes.remove(workshop)
-    armature.data.display_type, armature.show_in_front = "STICK", True
+    armature.data.display_type, armature.show_in_front = "WIRE", True
     return armature
 
 

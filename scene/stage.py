@@ -7,7 +7,7 @@ import bpy
 from .nodes import new_shader
 
 FLOOR_RADIUS_M = 2000.0
-FLOOR_COLOURS = (0.30, 0.28, 0.24, 1.0), (0.34, 0.32, 0.28, 1.0)
+FLOOR_COLOURS = (0.42, 0.33, 0.22, 1.0), (0.46, 0.365, 0.245, 1.0)
 HORIZON, ZENITH = (0.72, 0.76, 0.80, 1.0), (0.30, 0.45, 0.72, 1.0)
 
 
@@ -56,6 +56,7 @@ def _sun(camera: bpy.types.Object) -> bpy.types.Object:
     """Over the camera's shoulder, so that the side which the footage shows is lit."""
     light = bpy.data.lights.new("Sun", "SUN")
     light.energy, light.angle = 2.5, radians(8)
+    light.color = 1.0, 0.94, 0.84
     sun = bpy.data.objects.new("Sun", light)
     sun.rotation_euler = radians(45), 0, camera.matrix_world.to_euler().z - radians(35)
     return sun
@@ -66,6 +67,6 @@ def _sky() -> bpy.types.World:
     height = graph.node("ShaderNodeSeparateXYZ", graph.node("ShaderNodeTexCoord")).outputs["Z"]
     gradient = graph.node("ShaderNodeValToRGB", height)
     low, high = gradient.color_ramp.elements
-    low.color, high.color, high.position = HORIZON, ZENITH, 0.5
+    low.color, high.color, high.position = HORIZON, ZENITH, 0.35
     graph.output("ShaderNodeOutputWorld", graph.node("ShaderNodeBackground", gradient))
     return world

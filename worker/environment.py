@@ -78,9 +78,9 @@ class Environment:
             child.kill()
         if child.process.returncode:
             print(*lines, sep="\n", file=sys.stderr)
-            cause = " ".join(lines[-3:])[:400]
+            cause = " ".join(lines).rpartition("error: ")[2][:300]
             raise HoofprintError(
-                f"The set-up in {self.folder} failed: {cause} Check the connection and the free space, then try again."
+                f"The set-up in {self.folder} failed. Check the connection and the free space. uv says: {cause}"
             )
 
 

@@ -11,12 +11,14 @@ from looking import contents, part, vertices
 pytest.importorskip("torch")
 
 from hoofprint.core.body.model import posed_vertices
+from hoofprint.core.perception.backbone import download_backbone
 from hoofprint.core.pipeline import reconstruct
 from hoofprint.core.settings import Settings
 
 
 @pytest.fixture(autouse=True)
 def real_worker(api, monkeypatch):
+    download_backbone()  # Blender is offline here, and so is its worker
     monkeypatch.setenv("HOOFPRINT_PYTHON", sys.executable)
 
 

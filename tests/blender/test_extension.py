@@ -175,7 +175,7 @@ def test_the_bundled_uv_sets_up_an_environment(api, jobs, mock_python, tmp_path,
     monkeypatch.setenv("UV_OFFLINE", "1")
     monkeypatch.setenv("UV_FIND_LINKS", str(tmp_path))
     environment, worker = installer.Environment(tmp_path), api.Worker(mock_python, online=True)
-    with pytest.raises(api.HoofprintError, match="set-up in .* failed: .*hay"):
+    with pytest.raises(api.HoofprintError, match="set-up in .* failed.* hay"):
         api.finish(environment.set_up(worker))
     assert not environment.ready
 
