@@ -26,7 +26,7 @@ def demo(*options: str) -> None:
 
 
 def test(*options: str) -> None:
-    run(development(), "-m", "pytest", *options, cwd=ROOT)
+    run(development("training"), "-m", "pytest", *options, cwd=ROOT)
 
 
 def test_blender5(*options: str) -> None:
