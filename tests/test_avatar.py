@@ -101,7 +101,10 @@ def test_a_sock_goes_round_its_own_leg_only(tmp_path):
         x, y, z = horse.vertices.T
         return np.where(((x > horse.joints[0, 0] + 0.5) & (y < 0) & (z < 0.35))[:, None], WHITE, CHESTNUT)
 
-    result = film(tmp_path / "clip", [0], paint)
+    def add_white_fence(picture, mask, row):
+        picture[100:130][~mask[100:130]] = WHITE
+
+    result = film(tmp_path / "clip", [0], paint, add_white_fence)
     skin, x, y, z = faces_of(result.horse)
     cannons = skin & (x > result.horse.joints[0, 0] + 0.5) & (z > 0.14) & (z < 0.26)
     colours = face_colours(result.horse, avatar_of(result))

@@ -46,9 +46,8 @@ def fuse(views: list[View], surface: Surface, atlas: Atlas) -> Coat:
     # A view is passed over all around what the others outvote, such as a fence post that its mask missed.
     dissent = broadly((difference(colours, consensus[:, None])[..., None] / OUTLIER) ** 2)[..., 0]
     sharpness = np.array([view.sharpness for view in views])
-    scores = (
-        surface.smooth(weights, PATCH_RADIUS) / (1 + dissent) * (sharpness / np.median(sharpness)).clip(0, 1.1) ** 2
-    )
+    crispness = (sharpness / np.median(sharpness)).clip(0, 1.1) ** 2
+    scores = surface.smooth(weights, PATCH_RADIUS) * crispness / (1 + dissent)
     shares = _patches(scores, support, surface) * seen[:, None]
     gains = ((broadly(consensus[:, None]) + DARK) / (broadly(colours) + DARK)).clip(0.4, 2.5)
 

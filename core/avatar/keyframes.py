@@ -32,5 +32,4 @@ def choose_keyframes(result: Result, allowed_rows: list[int]) -> list[int]:
         chosen.append(int(rows[best]))
         crowding += np.exp((directions @ directions[best] - 1) / SIDE_RADIANS**2)
         worth *= 1 - np.exp(-(((rows - rows[best]) / spacing) ** 2))
-
     return sorted(chosen)

@@ -9,17 +9,19 @@ from .colour import ramp
 RIM = 0.006
 """Never trusted: this far inside the mask's edge, as a share of the crop's side."""
 DOUBT = 0.035
-"""Up to this far inside, a pixel must also be unlike what lies around the horse."""
-COLOUR_BINS = 24
+"""Up to this far inside, a pixel must also be unlike what lies around the horse there."""
+COLOUR_BINS = 16
+CELLS = 8
+"""Along each side. The surroundings are judged cell by cell, so that a white fence does not rule out a white sock."""
 
 
 def trusted_pixels(picture: np.ndarray, mask: np.ndarray, in_frame: np.ndarray) -> np.ndarray:
     """[side, side] from 0 to 1, given the uint8 crop, its boolean mask, and where it lies within the footage."""
     inside, outside = (_depth(region) for region in (mask & in_frame, ~mask))
     bins = (picture.astype(int) * COLOUR_BINS // 256) @ np.array([COLOUR_BINS**2, COLOUR_BINS, 1])
-    horse = _colour_shares(bins, ramp(inside, RIM, 2 * RIM))
-    around = _colour_shares(bins, in_frame * ramp(outside, RIM, 2 * RIM) * ramp(outside, 4 * DOUBT, DOUBT))
-    horse_like = ramp(horse / (horse + around), 0.35, 0.7).astype(np.float32)[bins]
+    horse = _colour_shares(bins, ramp(inside, RIM, 2 * RIM), cells=1)
+    around = _colour_shares(bins, in_frame * ramp(outside, RIM, 2 * RIM) * ramp(outside, 3 * DOUBT, DOUBT), CELLS)
+    horse_like = ramp(horse / (horse + around), 0.35, 0.7)
     red, green, blue = np.moveaxis(picture, 2, 0).astype(np.float32)
     # Deep inside, a blaze may match the clouds and stay, but blue is sky in a gap that the mask closed.
     deep = ramp(inside, 0.7 * DOUBT, DOUBT) * ramp(blue - red, 24, 12)
@@ -36,6 +38,10 @@ def _depth(region: np.ndarray) -> np.ndarray:
     return cv2.distanceTransform(region.view(np.uint8), cv2.DIST_L2, 5).clip(0, len(region)) / len(region)
 
 
-def _colour_shares(bins: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    counts = np.bincount(bins.ravel(), weights.ravel(), COLOUR_BINS**3).reshape((COLOUR_BINS,) * 3)
-    return gaussian_filter(counts / (counts.sum() + 1), 0.5).ravel() + 1e-6
+def _colour_shares(bins: np.ndarray, weights: np.ndarray, cells: int) -> np.ndarray:
+    """[side, side] How common each pixel's colour is among the weighted pixels in and around its cell."""
+    steps = np.arange(len(bins)) * cells // len(bins)
+    slots = (steps[:, None] * cells + steps) * COLOUR_BINS**3 + bins
+    counts = np.bincount(slots.ravel(), weights.ravel(), cells**2 * COLOUR_BINS**3).astype(np.float32)
+    counts = gaussian_filter(counts.reshape(cells, cells, *[COLOUR_BINS] * 3), (0.5, 0.5, 0.4, 0.4, 0.4), radius=1)
+    return (counts / (counts.sum(axis=(2, 3, 4), keepdims=True) + 1)).ravel()[slots] + 1e-6

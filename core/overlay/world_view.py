@@ -57,7 +57,7 @@ def _aim(to_filmer: np.ndarray, forwards: np.ndarray) -> np.ndarray:
     filmer, heading = (np.exp(1j * np.arctan2(axis[:, 1], axis[:, 0])) for axis in (to_filmer, forwards))
     choices = np.angle(filmer.sum()) + np.array([TURN, -TURN])
     bearings = np.exp(1j * choices)[:, None] / heading
-    azimuth = choices[np.argmax((np.abs(bearings.imag) + 0.5 * bearings.real).sum(axis=1))]  # flank and face
+    azimuth = choices[np.argmax((np.abs(bearings.imag) + 0.2 * bearings.real).sum(axis=1))]  # flank, then face
     forward = -np.array([np.cos(azimuth) * np.cos(TILT), np.sin(azimuth) * np.cos(TILT), np.sin(TILT)])
     right = np.array([-np.sin(azimuth), np.cos(azimuth), 0])
     return np.stack([right, np.cross(forward, right), forward], axis=1)
