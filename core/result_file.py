@@ -10,7 +10,6 @@ from types import NoneType
 from typing import Any, get_args, get_type_hints
 
 import numpy as np
-from numpy.lib.npyio import NpzFile
 
 from .errors import HoofprintError
 from .result import Result
@@ -31,7 +30,7 @@ def save_result(result: Result, path: Path) -> None:
 
 def load_result(path: Path) -> Result:
     try:
-        with open(path, "rb") as file, NpzFile(file, allow_pickle=False) as arrays:
+        with open(path, "rb") as file, np.load(file, allow_pickle=False) as arrays:
             if (version := int(arrays["format_version"])) > FORMAT_VERSION:
                 raise HoofprintError(
                     f"{path} has format version {version}, and this Hoofprint reads up to {FORMAT_VERSION}. "

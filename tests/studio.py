@@ -1,6 +1,6 @@
 """Films our own horse in flat colours, so that tests have footage whose every pixel is known."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 
 import cv2
 import numpy as np
@@ -56,18 +56,17 @@ def film(folder, yaws_degrees, paint=lambda horse, row: CHESTNUT, retouch=lambda
         in_crop = Image.fromarray(mask).convert("L").crop((CROP[0], CROP[1], CROP[0] + CROP[2], CROP[1] + CROP[2]))
         masks.append(cv2.resize(np.asarray(in_crop), (90, 90), interpolation=cv2.INTER_AREA))
         landmarks.append(points[load_body().landmark_vertices, :2].mean(axis=1))
-    evidence = Evidence(
-        presence=np.ones(count, np.float32),
-        crops=np.tile(np.float32(CROP), (count, 1)),
-        landmarks=np.stack(landmarks),
-        landmark_confidence=np.ones((count, len(LANDMARKS)), np.float32),
-        landmark_depths=np.zeros((count, len(LANDMARKS)), np.float32),
-        headings=np.full((count, 8), 1 / 8, np.float32),
-        masks=np.stack(masks),
-    )
+    known = {
+        "presence": np.ones(count, np.float32),
+        "crops": np.tile(np.float32(CROP), (count, 1)),
+        "landmarks": np.stack(landmarks),
+        "landmark_confidence": np.ones((count, len(LANDMARKS)), np.float32),
+        "masks": np.stack(masks),
+    }  # the other fields are for the solver
+    evidence = Evidence(**{field.name: known.get(field.name, np.zeros(count)) for field in fields(Evidence)})
     camera = Camera(np.full(count, FOCAL_PX, np.float32), np.tile(T_WORLD_CAMERA, (count, 1, 1)))
     return Result(open_video(folder).footage, evidence, horse, motion, camera, avatar=None)
 
 
-def with_motion(result, **fields):
-    return replace(result, motion=replace(result.motion, **fields))
+def with_motion(result, **changes):
+    return replace(result, motion=replace(result.motion, **changes))

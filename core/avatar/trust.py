@@ -28,7 +28,7 @@ def trusted_pixels(picture: np.ndarray, mask: np.ndarray, in_frame: np.ndarray) 
     # No horse is green, beyond the cast of the light.
     greenness = green - np.maximum(red, blue)
     cast = max(float(np.median(greenness[mask])), 0) if mask.any() else 0
-    likely = np.maximum(horse_like, deep) * ramp(greenness - cast, 16, 8)
+    likely = np.asarray(np.maximum(horse_like, deep) * ramp(greenness - cast, 16, 8), np.float32)
     # A pixel beside a doubtful one is a mixture.
     return ramp(inside, 0.7 * RIM, 1.7 * RIM) * cv2.erode(likely, np.ones((3, 3), np.uint8))
 
