@@ -37,6 +37,8 @@ class Evidence:
     """[frames, landmarks] 0 to 1."""
     landmark_depths: np.ndarray
     """[frames, landmarks] Distance behind the horse's centre, in withers heights."""
+    side_odds: np.ndarray
+    """[frames, landmarks] Log odds that a left and right pair is the right way round; 0 where its points coincide."""
     headings: np.ndarray
     """[frames, bins] Probability of each heading, anticlockwise from facing the picture's right."""
     masks: np.ndarray
@@ -45,7 +47,7 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Horse:
-    """The shaped mesh and skeleton at rest: standing at the origin, facing +X, every joint frame parallel to the axes."""
+    """The shaped mesh and skeleton at rest: at the origin, facing +X, every joint frame parallel to the axes."""
 
     vertices: np.ndarray
     """[vertices, 3]"""

@@ -77,7 +77,7 @@ def main(folder):
     clip = folder / "Pferd [1] 馬 é.take.2.mp4"
     write_clip(clip)
     footage = Footage(str(clip), "video", *LANDSCAPE, FPS, FIRST_FRAME, (FIRST_FRAME + np.arange(FRAMES)) / FPS)
-    shapes = (), (3,), (len(LANDMARKS), 2), (len(LANDMARKS),), (len(LANDMARKS),), (8,), (4, 4)
+    shapes = (), (3,), (len(LANDMARKS), 2), *3 * [(len(LANDMARKS),)], (8,), (4, 4)
     evidence = Evidence(*(np.zeros((FRAMES, *shape), np.float32) for shape in shapes))
     save_result(Result(footage, evidence, horse, motion, camera, avatar), folder / "sample.hoofprint.npz")
 

@@ -1,0 +1,104 @@
+"""The fit's outline term: points on the mesh's outline and on the mask's are paired both ways, and drawn together."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..body.skeleton import Part
+from ..raster import rasterise
+from ..result import Evidence
+from .banded import NormalEquations
+from .robust import geman_mcclure
+from .surface import Posed
+
+CANVAS_PX = 192
+SAMPLES = 128
+SPREAD = 0.011
+"""In crops, like all lengths here."""
+FACING = 0.035
+"""What a unit of difference between normals counts for in pairing, so that a leg's front does not pair with its back."""
+INWARD_SHARE = 0.7
+"""A rider or a fence takes bites out of the mask, so the mesh gives up sooner on shrinking than on growing."""
+TAIL_REACH = 2.0
+
+
+def sample_outline(coverage: np.ndarray) -> np.ndarray:
+    """[SAMPLES, 5] Evenly spaced x, y in crops, outward normals, and 1 where there is a point at all."""
+    contours, _ = cv2.findContours((coverage > 127).astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
+    contours = [contour[:, 0] for contour in contours if len(contour) > 24]
+    if not contours:
+        return np.zeros((SAMPLES, 5), np.float32)
+    pixels = np.concatenate(contours)
+    chosen = np.arange(SAMPLES) * len(pixels) // SAMPLES
+    tangents = np.concatenate([np.roll(contour, -3, axis=0) - np.roll(contour, 3, axis=0) for contour in contours])[
+        chosen
+    ]
+    normals = tangents[:, ::-1] * [-1, 1] / np.linalg.norm(tangents, axis=1, keepdims=True).clip(1e-6)
+    return np.c_[(pixels[chosen] + 0.5) / CANVAS_PX, normals, np.ones(SAMPLES)].astype(np.float32)
+
+
+@dataclass(frozen=True)
+class OutlineTargets:
+    samples: Tensor
+    """[frames, SAMPLES, 5]"""
+    corners_px: Tensor
+    """[frames, 1, 2] Of the crops, from the picture's centre."""
+    sides_px: Tensor
+    """[frames, 1, 1]"""
+    half_size_px: Tensor
+
+    @classmethod
+    def of(cls, evidence: Evidence, size: tuple[int, int]) -> "OutlineTargets":
+        masks = (cv2.resize(mask, (CANVAS_PX, CANVAS_PX), interpolation=cv2.INTER_CUBIC) for mask in evidence.masks)
+        crops, half_size = torch.tensor(evidence.crops)[:, None], torch.tensor(size) / 2
+        samples = torch.from_numpy(np.stack([sample_outline(mask) for mask in masks]))
+        return cls(samples, crops[..., :2] - half_size, crops[..., 2:], half_size)
+
+    def add_to(self, equations: NormalEquations, frames: slice, posed: Posed, reach: float) -> None:
+        """Points further apart than `reach` lose their pull."""
+        body, theirs, sides = posed.surface.body, self.samples[frames], self.sides_px[frames]
+        vertices = posed.points(slice(len(body.template)))
+        ours, indices = self._draw(frames, posed, vertices)
+        facing = torch.tensor([1, 1, FACING, FACING])
+        distances = torch.cdist(ours[..., :4] * facing, theirs[..., :4] * facing)
+        distances += 1 - self._in_view(frames, ours)[:, :, None] * self._in_view(frames, theirs)[:, None]
+
+        rows, each = torch.arange(len(ours))[:, None], torch.arange(SAMPLES).expand(len(ours), -1)
+        our_side = torch.cat([each, distances.argmin(1)], dim=1)
+        their_side = torch.cat([distances.argmin(2), each], dim=1)
+        distances, indices = distances[rows, our_side, their_side], indices[rows, our_side]
+        ours, theirs = ours[rows, our_side], theirs[rows, their_side]
+        normals = torch.nn.functional.normalize(ours[..., 2:4] + theirs[..., 2:4], dim=2)
+        misses = (normals * (ours - theirs)[..., :2]).sum(2)
+
+        reaches = (
+            reach
+            * torch.where(misses > 0, INWARD_SHARE, 1)
+            * torch.where(body.part[indices] == Part.TAIL, TAIL_REACH, 1)
+        )
+        weights = geman_mcclure(distances, reaches) * (distances < 1) / SPREAD**2
+        jacobian = posed.pixel_jacobian(indices, vertices[rows, indices], normals / sides)
+        equations.add(frames, jacobian, misses, weights)
+
+    def _draw(self, frames: slice, posed: Posed, vertices: Tensor) -> tuple[Tensor, Tensor]:
+        """Samples of the mesh's outline, and the vertex at each."""
+        pixels = (posed.pixels(vertices) - self.corners_px[frames]) * (CANVAS_PX / self.sides_px[frames])
+        projected = torch.cat([pixels, posed.in_camera(vertices)[..., 2:]], dim=2).numpy()
+        faces = posed.surface.body.faces.int().numpy()
+        samples, indices = np.zeros((len(pixels), SAMPLES, 5), np.float32), np.zeros((len(pixels), SAMPLES), np.int64)
+        for row in np.flatnonzero(self.samples[frames, 0, 4].numpy()):
+            nearest, barycentrics, _ = rasterise(projected[row], faces, CANVAS_PX, CANVAS_PX)
+            samples[row] = sample_outline(255 * (nearest >= 0).view(np.uint8))
+            columns, rows = (samples[row, :, :2] * CANVAS_PX).astype(int).T
+            indices[row] = faces[nearest[rows, columns], barycentrics[rows, columns].argmax(1)]
+        return torch.from_numpy(samples), torch.from_numpy(indices)
+
+    def _in_view(self, frames: slice, samples: Tensor) -> Tensor:
+        """Where the picture or the crop ends, the horse does not."""
+        sides = self.sides_px[frames]
+        pixels = self.corners_px[frames] + samples[..., :2] * sides
+        inside = (pixels.abs() < self.half_size_px - 0.015 * sides) & ((samples[..., :2] - 0.5).abs() < 0.49)
+        return inside.all(2) * samples[..., 4]

@@ -1,0 +1,123 @@
+"""Points of the posed horse, and how each unknown moves them."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from ..body.kinematics import FREEDOM_JOINTS, dense_weights, joint_rotations, pose_skeleton, skin, turns_of
+from ..body.model import Body, load_body
+from ..body.skeleton import FREEDOMS, PARENTS
+from .estimate import ANGLES, CAMERA, PELVIS, PER_FRAME, TILT, Estimate
+
+NEAREST_DEPTH = 0.2
+
+
+@dataclass(frozen=True)
+class Surface:
+    """A body's vertices, followed by one point for each landmark."""
+
+    body: Body
+    template: Tensor
+    shape_directions: Tensor
+    """[points, shapes, 3]"""
+    weights: Tensor
+    """[points, joints]"""
+    reach: Tensor
+    """[points, freedoms] The share of a point's weight that each freedom turns."""
+
+    @property
+    def landmarks(self) -> Tensor:
+        return torch.arange(len(self.body.template), len(self.template))
+
+
+@cache
+def load_surface() -> Surface:
+    body = load_body()
+
+    def with_landmarks(per_vertex: Tensor) -> Tensor:
+        return torch.cat([per_vertex, per_vertex[body.landmark_vertices].mean(1)])
+
+    carried_by = torch.eye(len(PARENTS))
+    for joint, parent in enumerate(PARENTS[1:], start=1):
+        carried_by[joint] += carried_by[parent]
+    weights = with_landmarks(dense_weights(body.skin_joints, body.skin_weights))
+    directions = with_landmarks(body.shape_vertices.transpose(0, 1))
+    return Surface(body, with_landmarks(body.template), directions, weights, weights @ carried_by[:, FREEDOM_JOINTS])
+
+
+class Posed:
+    """The horse and the camera in some frames. `indices` choose points, [points] or [frames, points]."""
+
+    def __init__(self, surface: Surface, estimate: Estimate) -> None:
+        self.surface, self.estimate = surface, estimate
+        self.rest = surface.template + estimate.shape @ surface.shape_directions
+        self.Rs_world_camera, self.camera = estimate.Rs_world_camera, estimate.values[:, None, CAMERA]
+        rotations = joint_rotations(estimate.values[:, ANGLES])
+        self.skeleton = pose_skeleton(surface.body.joints_of(estimate.shape), rotations, estimate.values[:, PELVIS])
+
+    def points(self, indices: Tensor | slice) -> Tensor:
+        """[frames, points, 3] in the world, of the same points in every frame."""
+        return skin(self.skeleton, self.rest[indices], self.surface.weights[indices])
+
+    def in_camera(self, points: Tensor) -> Tensor:
+        return (points - self.camera) @ self.Rs_world_camera
+
+    def pixels(self, points: Tensor) -> Tensor:
+        """From the picture's centre."""
+        local = self.in_camera(points)
+        return self.estimate.focal_px * local[..., :2] / local[..., 2:].clamp(min=NEAREST_DEPTH)
+
+    def jacobian(self, indices: Tensor, points: Tensor, directions: Tensor) -> Tensor:
+        """[frames, points, unknowns] How far each point moves along its direction in the world.
+
+        A blended point is treated as if each of its bones held it at the blended position. That is exact for a point
+        of one bone, and close for the rest.
+        """
+        surface, indices = self.surface, indices.expand(points.shape[:2])
+        moments = torch.linalg.cross(points - self.skeleton.joints[:, :1], directions)
+        by_angle = surface.reach[indices] * (torch.cat([moments, directions], dim=2) @ self._twists)
+        weights = surface.weights[indices]
+        blended = (weights @ self.skeleton.Rs_world_joint.flatten(2)).unflatten(2, (3, 3))
+        at_rest = (directions[..., None] * blended).sum(2)
+        by_shape = (surface.shape_directions[indices] @ at_rest[..., None])[..., 0]
+        by_shape += (weights[..., None] * directions[:, :, None]).flatten(2) @ self._bone_shifts
+        camera = points.new_zeros(*indices.shape, PER_FRAME - ANGLES.stop)
+        return functional.pad(torch.cat([directions, by_angle, camera, by_shape], dim=2), (0, 1))
+
+    def pixel_jacobian(self, indices: Tensor, points: Tensor, normals: Tensor) -> Tensor:
+        """How many pixels each point moves along its [frames, points, 2] normal in the picture."""
+        local = self.in_camera(points)
+        depths = local[..., 2:].clamp(min=NEAREST_DEPTH)
+        slopes = (normals * local[..., :2]).sum(2, keepdim=True) / depths
+        directions = (self.estimate.focal_px / depths * torch.cat([normals, -slopes], dim=2)) @ self.Rs_world_camera.mT
+        jacobian = self.jacobian(indices, points, directions)
+        jacobian[..., CAMERA] = -directions
+        jacobian[..., TILT] = -torch.linalg.cross(points - self.camera, directions)[..., :2]
+        jacobian[..., -1:] = self.estimate.first_focal_px * slopes
+        return jacobian
+
+    @cached_property
+    def _twists(self) -> Tensor:
+        """[frames, 6, freedoms] Each freedom's axis in the world, and its moment about the pelvis."""
+        frames: dict[int, Tensor] = {}
+        axes = []
+        turns = turns_of(self.estimate.values[:, ANGLES]).unbind(1)
+        for freedom, joint, turn in zip(FREEDOMS, FREEDOM_JOINTS, turns, strict=True):
+            outer = frames.get(joint, frames.get(PARENTS[joint]))
+            frames[joint] = turn if outer is None else outer @ turn
+            axes.append(frames[joint][..., freedom.axis])
+        axes, joints = torch.stack(axes, dim=1), self.skeleton.joints
+        return torch.cat([axes, torch.linalg.cross(joints[:, FREEDOM_JOINTS] - joints[:, :1], axes)], dim=2).mT
+
+    @cached_property
+    def _bone_shifts(self) -> Tensor:
+        """[frames, joints * 3, shapes] How each shape direction slides each bone's transform."""
+        rotations, directions = self.skeleton.Rs_world_joint, self.surface.body.shape_joints.permute(1, 2, 0)
+        turned = (rotations - rotations[:, (0, *PARENTS[1:])]) @ directions
+        shifts = [-rotations[:, 0] @ directions[0]]
+        for joint, parent in enumerate(PARENTS[1:], start=1):
+            shifts.append(shifts[parent] - turned[:, joint])
+        return torch.cat(shifts, dim=1)

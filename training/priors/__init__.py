@@ -1,0 +1,1 @@
+"""The solver's priors: poses from generated motion, shapes from fits to real outlines."""
