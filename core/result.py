@@ -21,6 +21,10 @@ class Footage:
     first_frame: int
     times_s: np.ndarray
     """[frames] From the video's timestamps: phone clips are unevenly spaced."""
+    pixel_aspect: float = 1.0
+    """A stored pixel's upright width over its height. `width` counts square pixels."""
+    exif_orientation: int = 1
+    """How a photo is stored. Blender does not read that tag."""
 
 
 @dataclass(frozen=True)

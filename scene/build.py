@@ -85,8 +85,9 @@ def _build(result: Result, frames: np.ndarray, aspect: float, name: str) -> bpy.
 
 def _match_footage(scene: bpy.types.Scene, footage: Footage, start_frame: int) -> None:
     render = scene.render
-    render.resolution_x, render.resolution_y, render.resolution_percentage = footage.width, footage.height, 100
-    render.pixel_aspect_x = render.pixel_aspect_y = 1.0
+    render.resolution_x, render.resolution_y = round(footage.width / footage.pixel_aspect), footage.height
+    render.pixel_aspect_x, render.pixel_aspect_y = max(footage.pixel_aspect, 1), max(1 / footage.pixel_aspect, 1)
+    render.resolution_percentage = 100
     render.fps = max(round(footage.fps), 1)
     render.fps_base = render.fps / footage.fps
     scene.frame_start, scene.frame_end = start_frame, start_frame + len(footage.times_s) - 1

@@ -11,6 +11,9 @@ from ..core.result import Footage
 from .keys import CONSTANT, Keys
 
 SOURCES = {"video": "MOVIE", "photo": "FILE", "sequence": "SEQUENCE"}
+EXIF_TURNS = {3: 2, 4: 2, 5: 3, 6: 1, 7: 1, 8: 3}
+"""Clockwise quarter turns that set a photo upright, after those in `EXIF_MIRRORED` are mirrored."""
+EXIF_MIRRORED = (2, 4, 5, 7)
 
 
 def show_footage(optics: bpy.types.Camera, footage: Footage, frames: np.ndarray, keys: Keys) -> None:
@@ -27,6 +30,10 @@ def show_footage(optics: bpy.types.Camera, footage: Footage, frames: np.ndarray,
     image.source, image.filepath = SOURCES[footage.kind], str(path)
     background = optics.background_images.new()
     background.image, background.alpha, background.frame_method = image, 1.0, "FIT"
+    turns = EXIF_TURNS.get(footage.exif_orientation, 0)
+    background.rotation, background.use_flip_x = turns * np.pi / 2, footage.exif_orientation in EXIF_MIRRORED
+    if turns % 2:  # Blender fits the picture to the view before it turns it
+        background.scale = max(footage.width, footage.height) / min(footage.width, footage.height)
     optics.show_background_images = True
     if footage.kind != "photo":
         _play(background.image_user, numbers, frames, keys)

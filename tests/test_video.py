@@ -116,7 +116,9 @@ def test_wide_pixels_become_square(tmp_path):
     def widen(stream):
         stream.codec_context.sample_aspect_ratio = Fraction(4, 3)
 
-    assert next(open_video(encode(tmp_path / "a.mp4", prepare=widen)).pictures()).shape == (64, 128, 3)
+    video = open_video(encode(tmp_path / "a.mp4", prepare=widen))
+    assert next(video.pictures()).shape == (64, 128, 3)
+    assert video.footage.pixel_aspect == pytest.approx(4 / 3)
 
 
 def test_the_tagged_colour_matrix_is_used(tmp_path):

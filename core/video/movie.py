@@ -31,6 +31,7 @@ class Movie:
     """A video's first picture and the timestamps of its packets: opening one decodes nothing else."""
 
     kind = "video"
+    exif_orientation = 1
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -40,7 +41,10 @@ class Movie:
                 raise self._unreadable("it holds no pictures")
             self._scaling = HDR_SCALING if first.color_trc in HDR_TRANSFERS else SDR_SCALING
             self._quarter_turns = round(first.rotation / 90) % 4
-            self.size = self._turned((round(first.width * (stream.sample_aspect_ratio or 1)), first.height))
+            width, height = self._turned((first.width, first.height))
+            stretch = float(stream.sample_aspect_ratio or 1) ** (-1 if self._quarter_turns % 2 else 1)
+            self.size = round(width * stretch), height
+            self.pixel_aspect = self.size[0] / width
             seekable = not INDEXED_FORMATS.isdisjoint(container.format.name.split(","))
             nominal_fps, tick_s = float(stream.guessed_rate or 25), float(stream.time_base or 0)
         with self._opened() as (container, stream):

@@ -58,7 +58,9 @@ def open_video(path: Path, frames: slice | None = None) -> Video:
     if not chosen:
         raise HoofprintError(f"{path} has no frames in {format_frames(frames)}. Choose a range within 0:{count}.")
     times_s = source.times_s[chosen.start : chosen.stop]
-    return Video(Footage(os.path.abspath(path), source.kind, *source.size, source.fps, chosen.start, times_s), source)
+    storage = source.pixel_aspect, source.exif_orientation
+    footage = Footage(os.path.abspath(path), source.kind, *source.size, source.fps, chosen.start, times_s, *storage)
+    return Video(footage, source)
 
 
 def _open_source(path: Path) -> Movie | Stills:

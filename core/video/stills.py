@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 
 from ..errors import HoofprintError
 
@@ -18,10 +18,13 @@ BACKDROP = (128, 128, 128, 255)
 class Stills:
     fps = 24.0
     truncated = False
+    pixel_aspect = 1.0
 
     def __init__(self, kind: str, paths: list[Path]) -> None:
         self.kind, self.paths = kind, paths
         self.size = _load(paths[0]).size
+        with Image.open(paths[0]) as stored:
+            self.exif_orientation = int(stored.getexif().get(ExifTags.Base.Orientation, 1))
         self.times_s = np.arange(len(paths)) / self.fps
 
     @classmethod

@@ -29,6 +29,20 @@ def test_the_camera_projects_as_core_does(result, expected, scene, shape, width,
         assert np.abs(pixels(posed[::100], scene.camera) - projected).max() < 0.01
 
 
+@pytest.mark.parametrize("pixel_aspect", [0.8, 4 / 3])
+def test_a_render_has_the_stored_pixels_of_anamorphic_footage(result, expected, scene, pixel_aspect):
+    add_horse(with_footage(result, pixel_aspect=pixel_aspect), scene, match_scene=True)
+    assert (scene.render.resolution_x, scene.render.resolution_y) == (round(160 / pixel_aspect), 90)
+    stored = expected["landscape_pixels"][0] / (pixel_aspect, 1)
+    assert np.abs(pixels(expected["vertices"][0, ::100], scene.camera) - stored).max() < 0.01
+
+
+def test_a_photo_that_is_stored_sideways_is_turned_upright(result, scene):
+    add_horse(with_footage(result, kind="photo", width=90, height=160, exif_orientation=6), scene, match_scene=True)
+    (background,) = scene.camera.data.background_images
+    assert (background.rotation, background.scale) == pytest.approx((np.pi / 2, 160 / 90))
+
+
 def test_portrait_footage_fits_inside_a_landscape_scene(result, expected, scene):
     camera = find_camera(add_horse(with_footage(result, width=90, height=160), scene))
     scene.frame_set(1)
