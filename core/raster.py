@@ -14,7 +14,9 @@ def project(points: np.ndarray, T_world_camera: np.ndarray, focal_px: float, siz
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def rasterise(points: np.ndarray, faces: np.ndarray, width: int, height: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def rasterise(
+    points: np.ndarray, faces: np.ndarray, width: int, height: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Draw both sides of [faces, 3] over [points, 3] of pixel x, pixel y and depth.
 
     Returns, for each pixel, the nearest face (-1 for none), its perspective-correct barycentrics and its depth.

@@ -73,7 +73,8 @@ def test_the_banded_solve_matches_dense_least_squares(frames):
         return torch.cat([(term * weight.sqrt()).flatten() for term, weight in terms])
 
     zero = torch.zeros(frames * own + shared)
-    expected = torch.linalg.lstsq(torch.autograd.functional.jacobian(all_residuals, zero), -all_residuals(zero)[:, None]).solution[:, 0]
+    dense = torch.autograd.functional.jacobian(all_residuals, zero)
+    expected = torch.linalg.lstsq(dense, -all_residuals(zero)[:, None]).solution[:, 0]
     equations = NormalEquations(frames, own, shared)
     equations.add(slice(None), jacobian, residuals, weights)
     equations.add_changes(moving, positions, holds)

@@ -47,9 +47,8 @@ class Estimate:
         values[:, CAMERA] += offsets
         return replace(self, values=values)
 
-    def stepped(self, steps: Tensor, shared: Tensor) -> "Estimate":
+    def stepped(self, steps: Tensor, shared: Tensor, shape_limits: Tensor) -> "Estimate":
         values = self.values + steps
         values[:, ANGLES] = values[:, ANGLES].clamp(LOWEST, HIGHEST)
-        return replace(
-            self, values=values, shape=self.shape + shared[:-1], zoom=max(self.zoom + float(shared[-1]), 0.3)
-        )
+        shape = (self.shape + shared[:-1]).clamp(*shape_limits)
+        return replace(self, values=values, shape=shape, zoom=max(self.zoom + float(shared[-1]), 0.3))

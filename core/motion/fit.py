@@ -14,7 +14,7 @@ from .estimate import ANGLES, CAMERA, PELVIS, PER_FRAME, TILT, Estimate
 from .ground import add_floor, add_no_slide, find_contacts, floor_velocity
 from .landmarks import LandmarkTargets
 from .outline import OutlineTargets
-from .priors import Priors, add_camera, hold_limits
+from .priors import Priors, add_camera
 from .smoothness import add_smoothness, liveliness
 from .surface import Posed, Surface
 from .timeline import Timeline
@@ -56,7 +56,9 @@ def fit(problem: Problem, estimate: Estimate, progress: Progress) -> Estimate:
     for number, step in enumerate(ROUGH + FINE):
         if number == len(ROUGH) and len(estimate.values) > 2:
             estimate, camera_travels = _stop_the_floor(problem, estimate)
-        estimate = estimate.stepped(*_linearise(problem, estimate, step, camera_travels).solve())
+        estimate = estimate.stepped(
+            *_linearise(problem, estimate, step, camera_travels).solve(), problem.priors.shape_limits
+        )
         progress(STAGE, number + 1, len(ROUGH + FINE))
     return estimate
 
@@ -83,7 +85,7 @@ def _linearise(problem: Problem, estimate: Estimate, step: Step, camera_travels:
     views = max(1.0, int(problem.landmarks.trust.any(1).sum()) / FRAMES_PER_VIEW)
     problem.priors.add_shape(equations, estimate, views)
     add_camera(equations, estimate, views / problem.zoom_spread**2)
-    hold_limits(equations, estimate)
+    problem.priors.hold_limits(equations, estimate)
     equations.diagonal().add_(_damping(estimate))
     return equations
 

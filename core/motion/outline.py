@@ -19,7 +19,7 @@ SAMPLES = 128
 SPREAD = 0.011
 """In crops, like all lengths here."""
 FACING = 0.035
-"""What a unit of difference between normals counts for in pairing, so that a leg's front does not pair with its back."""
+"""What a difference between normals counts for, so that a leg's front does not pair with its back."""
 INWARD_SHARE = 0.7
 """A rider or a fence takes bites out of the mask, so the mesh gives up sooner on shrinking than on growing."""
 TAIL_REACH = 2.0

@@ -24,6 +24,8 @@ LIMIT_STIFFNESS = 1e6
 class Priors:
     shape_mean: Tensor
     shape_precision: Tensor
+    shape_limits: Tensor
+    """[2, directions] Beyond them the mesh breaks."""
     pose_means: Tensor
     """[kinds, angles] A mixture of Gaussians. The first is one broad Gaussian over all poses."""
     pose_precisions: Tensor
@@ -47,6 +49,21 @@ class Priors:
         equations.corner[:-1, :-1] += weight * self.shape_precision
         equations.shared_gradient[:-1] += weight * self.shape_precision @ (estimate.shape - self.shape_mean)
 
+    def hold_limits(self, equations: NormalEquations, estimate: Estimate) -> None:
+        """Freeze each joint and shape direction that the other terms press against its limit."""
+        for values, (lowest, highest), gradient, diagonal in (
+            (
+                estimate.values[:, ANGLES],
+                (LOWEST, HIGHEST),
+                equations.gradient[:, ANGLES],
+                equations.diagonal()[:, ANGLES],
+            ),
+            (estimate.shape, self.shape_limits, equations.shared_gradient[:-1], equations.corner.diagonal()[:-1]),
+        ):
+            diagonal += LIMIT_STIFFNESS * (
+                ((values <= lowest) & (gradient > 0)) | ((values >= highest) & (gradient < 0))
+            )
+
 
 @cache
 def load_priors() -> Priors:
@@ -65,10 +82,3 @@ def add_camera(equations: NormalEquations, estimate: Estimate, zoom_weight: floa
     equations.add(slice(None), jacobian, torch.stack([right[:, 2], heights], dim=1), weights)
     equations.corner[-1, -1] += zoom_weight / estimate.zoom**2
     equations.shared_gradient[-1] += zoom_weight * np.log(estimate.zoom) / estimate.zoom
-
-
-def hold_limits(equations: NormalEquations, estimate: Estimate) -> None:
-    """Freeze each joint that the other terms press against its limit."""
-    angles, gradient = estimate.values[:, ANGLES], equations.gradient[:, ANGLES]
-    pressed = ((angles <= LOWEST) & (gradient > 0)) | ((angles >= HIGHEST) & (gradient < 0))
-    equations.diagonal()[:, ANGLES] += LIMIT_STIFFNESS * pressed

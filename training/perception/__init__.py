@@ -1,0 +1,1 @@
+"""The recipe for the perception head. `docs/training.md` lists the steps."""
