@@ -61,6 +61,9 @@ def _landmark_loss(prediction: Prediction, batch: Batch, forgive_sides: bool) ->
         exchanged = loss_of(log_heat[:, MIRRORED_LANDMARKS])
         wrong = batch["unsure_sides"] & ((loss - exchanged).sum(1) > WRONG_SIDES_MARGIN * known.sum(1))
         loss = torch.where(wrong[:, None], exchanged, loss)
+    # Whichever is which, a pair's two maps must cover both legs between them.
+    either = loss_of(torch.logaddexp(log_heat, log_heat[:, MIRRORED_LANDMARKS]))
+    loss = torch.where(known[:, MIRRORED_LANDMARKS], 0.6 * loss + 0.7 * either, loss)
     # A rendered picture has twice the labels of a photo, and should not count double.
     return (loss.sum(1) / (known.sum(1) + 4)).sum() / known.any(1).sum().clamp(min=1) * 1.2
 
