@@ -68,14 +68,15 @@ def _linearise(problem: Problem, estimate: Estimate, step: Step, camera_travels:
     equations, whole = NormalEquations(count, PER_FRAME, len(estimate.shape) + 1), Posed(problem.surface, estimate)
     hooves_seen = (3 * problem.landmarks.trust[:, HOOVES]).clamp(max=1)
     contacts = find_contacts(whole, timeline, hooves_seen) if fine else torch.zeros(count, 4)
+    lively = liveliness(estimate, timeline)
     for frames in (slice(first, first + CHUNK) for first in range(0, count, CHUNK)):
         posed = whole if count <= CHUNK else Posed(problem.surface, estimate.of_frames(frames))
         problem.landmarks.add_to(equations, frames, posed, step.landmark_tolerance)
-        add_floor(equations, frames, posed, contacts[frames], step.floor_reach)
+        add_floor(equations, frames, posed, contacts[frames], lively[frames], step.floor_reach)
         if fine:
             problem.outline.add_to(equations, frames, posed, step.outline_reach)
     if count > 1:
-        add_smoothness(equations, estimate, timeline, liveliness(estimate, timeline), camera_travels)
+        add_smoothness(equations, estimate, timeline, lively, camera_travels)
         add_no_slide(equations, whole, contacts, timeline)
 
     kinds = problem.priors.pose_kinds(estimate)

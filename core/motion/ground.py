@@ -17,6 +17,7 @@ from .timeline import Timeline
 
 TOES, SOLES = slice(0, 4), slice(0, 8)
 SINK_SPREAD, SUPPORT_SPREAD, CONTACT_SPREAD = 0.003, 0.01, 0.007
+BEARING_SPREAD = 0.03
 CONTACT_HEIGHT = 0.03
 SLIDE_SPREAD = 0.08
 """Withers heights per second."""
@@ -43,13 +44,19 @@ def probes() -> Tensor:
     )
 
 
-def add_floor(equations: NormalEquations, frames: slice, posed: Posed, contacts: Tensor, reach: float) -> None:
+def add_floor(
+    equations: NormalEquations, frames: slice, posed: Posed, contacts: Tensor, lively: Tensor, reach: float
+) -> None:
     """The lowest point is drawn down from as far as `reach`; above that the horse is in the air."""
     points = posed.points(probes())
     heights = points[..., 2]
     weights = (heights < 0) * cauchy(heights, 3 * reach) / SINK_SPREAD**2
     lowest = heights == heights.amin(1, keepdim=True)
-    weights += lowest * geman_mcclure(heights, reach) / SUPPORT_SPREAD**2
+    weights += lowest * geman_mcclure(heights, reach) / (SUPPORT_SPREAD * (1 + 2 * lively)) ** 2
+    # A calm horse has a hoof down at each end, even where its body hides them.
+    ends = heights[:, TOES].unflatten(1, (2, 2))
+    bearing = (ends == ends.amin(2, keepdim=True)).flatten(1) * (1 - lively).clamp(min=0)
+    weights[:, TOES] += bearing * cauchy(heights[:, TOES], 0.15) / BEARING_SPREAD**2
     # A heel rises before its toe leaves the floor.
     weights[:, SOLES] += (
         torch.cat([contacts, 0.2 * contacts], dim=1) * cauchy(heights[:, SOLES], CONTACT_HEIGHT) / CONTACT_SPREAD**2

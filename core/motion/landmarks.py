@@ -24,6 +24,13 @@ FAINTEST = 0.15
 """A landmark of less confidence is a guess."""
 
 
+def clarity_of(evidence: Evidence) -> Tensor:
+    """[frames, 1] Below 1 in frames that show much less of the horse than the clip's good ones, and so may mislead."""
+    shown = torch.tensor(evidence.landmark_confidence).mean(1, keepdim=True)
+    usual = shown[torch.tensor(evidence.presence) > 0].quantile(0.75)
+    return (shown / (0.85 * usual + 1e-6)).clamp(max=1) ** 3
+
+
 @dataclass(frozen=True)
 class LandmarkTargets:
     pixels: Tensor
@@ -38,7 +45,7 @@ class LandmarkTargets:
         return cls(
             pixels=torch.tensor(evidence.landmarks) - torch.tensor(size) / 2,
             spreads_px=SPREADS * torch.tensor(evidence.crops[:, 2:]),
-            trust=trust,
+            trust=trust * clarity_of(evidence),
             depths=torch.tensor(evidence.landmark_depths),
         )
 

@@ -11,6 +11,7 @@ from ..body.skeleton import Part
 from ..raster import rasterise
 from ..result import Evidence
 from .banded import NormalEquations
+from .landmarks import clarity_of
 from .robust import geman_mcclure
 from .surface import Posed
 
@@ -49,13 +50,14 @@ class OutlineTargets:
     sides_px: Tensor
     """[frames, 1, 1]"""
     half_size_px: Tensor
+    clarity: Tensor
 
     @classmethod
     def of(cls, evidence: Evidence, size: tuple[int, int]) -> "OutlineTargets":
         masks = (cv2.resize(mask, (CANVAS_PX, CANVAS_PX), interpolation=cv2.INTER_CUBIC) for mask in evidence.masks)
         crops, half_size = torch.tensor(evidence.crops)[:, None], torch.tensor(size) / 2
         samples = torch.from_numpy(np.stack([sample_outline(mask) for mask in masks]))
-        return cls(samples, crops[..., :2] - half_size, crops[..., 2:], half_size)
+        return cls(samples, crops[..., :2] - half_size, crops[..., 2:], half_size, clarity_of(evidence))
 
     def add_to(self, equations: NormalEquations, frames: slice, posed: Posed, reach: float) -> None:
         """Points further apart than `reach` lose their pull."""
@@ -79,7 +81,7 @@ class OutlineTargets:
             * torch.where(misses > 0, INWARD_SHARE, 1)
             * torch.where(body.part[indices] == Part.TAIL, TAIL_REACH, 1)
         )
-        weights = geman_mcclure(distances, reaches) * (distances < 1) / SPREAD**2
+        weights = self.clarity[frames] * geman_mcclure(distances, reaches) * (distances < 1) / SPREAD**2
         jacobian = posed.pixel_jacobian(indices, vertices[rows, indices], normals / sides)
         equations.add(frames, jacobian, misses, weights)
 

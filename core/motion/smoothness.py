@@ -33,7 +33,9 @@ _AT_REST, _PER_TROT = torch.tensor([_acceleration(freedom) for freedom in FREEDO
 
 
 def liveliness(estimate: Estimate, timeline: Timeline) -> Tensor:
-    """[frames, 1] 0 for a standing horse, and about 1 for a trot."""
+    """[frames, 1] 0 for a standing horse, and about 1 for a trot, which is also assumed of a photo."""
+    if len(estimate.values) == 1:
+        return torch.ones(1, 1)
     swings = timeline.velocity(timeline.blur(estimate.values[:, ANGLES][:, _LEG_SWINGS], 0.03))
     return (timeline.blur(swings.square().mean(1, keepdim=True), 0.35).sqrt() / TROT_SWING).clamp(max=2)
 

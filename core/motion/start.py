@@ -43,6 +43,7 @@ def first_estimate(
     costs, examples = torch.cat([cost for cost, _ in matches]), torch.cat([example for _, example in matches])
     costs += -2 * torch.tensor(headings[seen] + 0.004).log()[:, None] + ELEVATION_COSTS[:, None]
     elevation = int(costs.amin(2).mean(0).argmin())
+    costs *= targets.trust[seen].mean(1)[:, None, None] / (targets.trust.mean(1).max() + 1e-6)
     path = _heading_path(costs[:, elevation].numpy(), angles.numpy(), seen, timeline)
     examples = examples[range(len(seen)), elevation, path]
 
