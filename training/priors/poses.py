@@ -29,7 +29,7 @@ def pose_prior(seed: int) -> dict[str, np.ndarray]:
     poses[:, [freedom.joint in ("Mouth", "LEar", "REar") for freedom in freedoms]] = 0
     slack = np.diag(np.radians([_slack_degrees(freedom) for freedom in freedoms]) ** 2)
     emphasis = np.array([0.2 if freedom.joint.startswith("Tail") else 1.0 for freedom in freedoms])
-    _, kinds = kmeans2(poses * emphasis, KINDS, iter=25, minit="++", seed=rng)
+    _, kinds = kmeans2(poses * emphasis, KINDS, iter=25, minit="++", rng=rng)
     overall = np.cov(poses.T)
     groups = [poses, *(poses[kinds == kind] for kind in range(KINDS))]
     covariances = np.stack([np.cov(group.T) + 0.1 * overall + slack for group in groups])
