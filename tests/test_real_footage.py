@@ -52,6 +52,8 @@ def test_a_ridden_jump_matches_its_masks_and_leaves_the_floor(real_data):
 
 
 def test_held_out_photos_without_a_horse_are_refused(real_data):
-    for path in sorted((real_data / "photos" / "no-horse").glob("*.jpg"))[::80]:
+    folder = real_data / "photos" / "no-horse"
+    with_brown_smudges = [folder / "118035.jpg", folder / "188005.jpg"]
+    for path in sorted(folder.glob("*.jpg"))[::80] + with_brown_smudges:
         with pytest.raises(HoofprintError, match=f"{path.name} shows no horse"):
             reconstruct(path)

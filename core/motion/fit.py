@@ -72,7 +72,7 @@ def _linearise(problem: Problem, estimate: Estimate, step: Step, camera_travels:
     for frames in (slice(first, first + CHUNK) for first in range(0, count, CHUNK)):
         posed = whole if count <= CHUNK else Posed(problem.surface, estimate.of_frames(frames))
         problem.landmarks.add_to(equations, frames, posed, step.landmark_tolerance)
-        add_floor(equations, frames, posed, contacts[frames], lively[frames], step.floor_reach)
+        add_floor(equations, frames, posed, contacts[frames], hooves_seen[frames], lively[frames], step.floor_reach)
         if fine:
             problem.outline.add_to(equations, frames, posed, step.outline_reach)
     if count > 1:

@@ -45,7 +45,13 @@ def probes() -> Tensor:
 
 
 def add_floor(
-    equations: NormalEquations, frames: slice, posed: Posed, contacts: Tensor, lively: Tensor, reach: float
+    equations: NormalEquations,
+    frames: slice,
+    posed: Posed,
+    contacts: Tensor,
+    hooves_seen: Tensor,
+    lively: Tensor,
+    reach: float,
 ) -> None:
     """The lowest point is drawn down from as far as `reach`; above that the horse is in the air."""
     points = posed.points(probes())
@@ -53,9 +59,11 @@ def add_floor(
     weights = (heights < 0) * cauchy(heights, 3 * reach) / SINK_SPREAD**2
     lowest = heights == heights.amin(1, keepdim=True)
     weights += lowest * geman_mcclure(heights, reach) / (SUPPORT_SPREAD * (1 + 2 * lively)) ** 2
-    # A calm horse has a hoof down at each end, even where its body hides them.
+    # A calm horse has a hoof down at each end, and so is any hoof that is not seen.
     ends = heights[:, TOES].unflatten(1, (2, 2))
-    bearing = (ends == ends.amin(2, keepdim=True)).flatten(1) * (1 - lively).clamp(min=0)
+    bearing = (ends == ends.amin(2, keepdim=True)).flatten(1).float().maximum(1 - hooves_seen) * (1 - lively).clamp(
+        min=0
+    )
     weights[:, TOES] += bearing * cauchy(heights[:, TOES], 0.15) / BEARING_SPREAD**2
     # A heel rises before its toe leaves the floor.
     weights[:, SOLES] += (

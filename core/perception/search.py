@@ -9,7 +9,10 @@ from .crops import FILL, box_of, window_around
 from .head import MASK_PX
 from .network import Network, Sighting
 
-PRESENT = 0.5
+PRESENT, CONVINCING = 0.5, 0.9
+"""The presence that it takes to go on following a horse, and to start."""
+BLURRED_WINDOW_PX, CLEAR_LANDMARKS = 70, 0.7
+"""The head was trained on no smaller window. In one, any brown smudge may pass, so the landmarks must be clear too."""
 SMALLEST_WINDOW_PX = 24
 SMALLEST_MASK = 0.02
 """As a share of the window."""
@@ -27,6 +30,11 @@ def body_of(sighting: Sighting) -> np.ndarray:
 
 def shows_horse(sighting: Sighting) -> bool:
     return bool(sighting.presence > PRESENT and body_of(sighting).mean() > SMALLEST_MASK)
+
+
+def convinces(sighting: Sighting) -> bool:
+    legible = sighting.crops[2] >= BLURRED_WINDOW_PX or sighting.landmark_confidence.mean() > CLEAR_LANDMARKS
+    return bool(sighting.presence > CONVINCING and legible)
 
 
 def next_window(sighting: Sighting) -> np.ndarray:
@@ -76,7 +84,7 @@ def find_horses(network: Network, picture: np.ndarray, closely: bool = False) ->
     blobs = [blob for region in regions for blob in _blobs(network.look(picture, region))]
     strongest = sorted(blobs, key=lambda blob: -blob[0])[:CANDIDATES]
     windows = [window for mass, window in strongest if mass > 0.25 * strongest[0][0]]
-    return [sighting for window in windows if (sighting := settle(network, picture, window))]
+    return [sighting for window in windows if (sighting := settle(network, picture, window)) and convinces(sighting)]
 
 
 def horse_at(network: Network, picture: np.ndarray, point: np.ndarray) -> Sighting | None:
