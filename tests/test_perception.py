@@ -27,7 +27,7 @@ def test_a_crop_keeps_a_point_where_the_window_says(side):
     picture[320:360, 500:540] = 255
     crop = cut(picture, window)[..., 0]
     weights = np.where(np.abs(np.indices(crop.shape).T - (84, 168)).max(2) < 20 * CROP_PX / side + 4, crop, 0)
-    centre = np.average(np.indices(crop.shape).T + 0.5, axis=(0, 1), weights=weights)
+    centre = np.tensordot(weights / weights.sum(), np.indices(crop.shape).T + 0.5)
     np.testing.assert_allclose(centre, (0.3 * CROP_PX, 0.6 * CROP_PX), atol=0.2)
     assert tuple(cut(picture, np.array([-side / 2, 0, side]))[5, 5]) == PADDING_RGB
 
