@@ -99,6 +99,14 @@ def test_a_walk_covers_its_distance_in_metres(travelling):
     assert (quats[1:] * quats[:-1]).sum(2).min() > 0
 
 
+def test_a_horse_stays_on_the_floor_under_a_rising_camera():
+    take = Take("stand", 60, eye=(0, -9, 1.5))
+    rise = np.linspace(-120, 120, 60, dtype=np.float32)
+    take.evidence.landmarks[..., 1] += rise[:, None]
+    take.evidence.crops[:, 1] += rise
+    assert np.abs(take.solve()[..., 2].min(1)).max() < 0.04
+
+
 def test_a_jump_leaves_the_floor():
     take = Take("jump", 48, eye=(0, -16, 1.6))
     lowest, truth = take.solve()[..., 2].min(1), take.vertices[..., 2].min(1)

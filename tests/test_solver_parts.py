@@ -9,7 +9,7 @@ import torch
 
 from hoofprint.core.body.kinematics import joint_rotations, pose_skeleton, skin
 from hoofprint.core.body.skeleton import FREEDOMS, LANDMARKS, PARENTS
-from hoofprint.core.motion.background import BackgroundTracks, camera_turns, estimate_focal
+from hoofprint.core.motion.background import BackgroundTracks, camera_turns, estimate_focal, follow_zoom
 from hoofprint.core.motion.banded import NormalEquations
 from hoofprint.core.motion.estimate import ANGLES, CAMERA, PER_FRAME, Estimate
 from hoofprint.core.motion.outline import CANVAS_PX, sample_outline
@@ -39,7 +39,7 @@ def test_pixel_jacobians_match_finite_differences():
     surface, values = load_surface(), torch.zeros(1, PER_FRAME)
     values[:, ANGLES], values[:, CAMERA] = 0.2 * torch.randn(len(FREEDOMS)), torch.tensor([0.3, -4, 0.5])
     level = torch.tensor([[[1.0, 0, 0], [0, 0, 1], [0, -1, 0]]])
-    estimate = Estimate(values, torch.randn(len(surface.body.shape_names)), 1.0, 500.0, level)
+    estimate = Estimate(values, torch.randn(len(surface.body.shape_names)), 1.0, torch.full((1, 1, 1), 500.0), level)
     indices, normals = surface.landmarks, torch.randn(1, len(LANDMARKS), 2)
 
     def along_normals(step):
@@ -113,4 +113,12 @@ def test_a_pan_gives_its_lens_and_its_angle_despite_moving_things(focal):
     found, known = estimate_focal(tracks, usual=1.2)
     assert known
     assert found == pytest.approx(focal, rel=0.12)
-    np.testing.assert_allclose(camera_turns(tracks, focal)[2], pan @ pan, atol=2e-3)
+    np.testing.assert_allclose(camera_turns(tracks, np.full(3, focal))[2], pan @ pan, atol=2e-3)
+
+
+@pytest.mark.parametrize(("growth", "followed"), [(1.02, 1.02), (1.001, 1), (np.linspace(1, 1.04, 60)[:, None], 1)])
+def test_a_zoom_is_followed_but_neither_drift_nor_travel(growth, followed):
+    points = np.random.default_rng(0).uniform(-0.3, 0.3, (60, 2))
+    tracks = BackgroundTracks([(points, growth * points)] * 20, [], np.zeros(20, bool))
+    focals = follow_zoom(tracks, 1.2, fps=24)
+    assert focals[15] / focals[5] == pytest.approx(followed**10, rel=1e-3)

@@ -1,9 +1,11 @@
 """How the camera turns, and its lens, from points followed in the background."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
+from scipy import ndimage
 
 from ..progress import Progress
 from ..result import Evidence
@@ -15,6 +17,10 @@ POINTS, FEWEST_POINTS = 200, 10
 SPAN = 12
 """Frames for which one set of points is followed. The lens shows only over a long turn."""
 STILL_PX = 0.1
+SLOWEST_ZOOM = 0.12
+"""Of the focal length, per second. Anything slower is drift."""
+ZOOM_MISS = 0.07
+"""A zoom enlarges all things alike. A camera that moves forwards enlarges near ones more, and so misses by more."""
 CUT_LIKENESS = 0.6
 """Pictures correlate less than this across a cut."""
 FOCALS = np.geomspace(0.5, 5, 21)
@@ -58,12 +64,26 @@ def follow_background(video: Video, evidence: Evidence, progress: Progress) -> B
     return BackgroundTracks(steps, spans, np.array(cuts, bool))
 
 
-def camera_turns(tracks: BackgroundTracks, focal: float) -> np.ndarray:
+def camera_turns(tracks: BackgroundTracks, focals: np.ndarray) -> np.ndarray:
     """[frames, 3, 3] Each frame's camera axes in the first frame's."""
     turns = [np.eye(3)]
-    for matches in tracks.steps:
-        turns.append(turns[-1] @ _turn(matches, focal)[0] if matches else turns[-1])
+    for matches, focal in zip(tracks.steps, focals[:-1], strict=True):
+        turns.append(turns[-1] @ _align(matches, focal).turn if matches else turns[-1])
     return np.stack(turns)
+
+
+def follow_zoom(tracks: BackgroundTracks, focal: float, fps: float) -> np.ndarray:
+    """[frames] Focal lengths whose median is `focal`."""
+    steps = [
+        _align(matches, focal) if matches else _Alignment(np.eye(3), 1.0, 0.0) for matches in [None, *tracks.steps]
+    ]
+    rates, misses = np.array([(np.log(step.zoom), step.miss) for step in steps]).T
+    speed, miss = (
+        np.abs(ndimage.median_filter(values, int(0.15 * fps) * 2 + 1, mode="nearest")) for values in (rates, misses)
+    )
+    zooming = (speed * fps > SLOWEST_ZOOM) & (miss < ZOOM_MISS * speed)
+    logs = np.cumsum(rates * zooming)
+    return focal * np.exp(logs - np.median(logs))
 
 
 def estimate_focal(tracks: BackgroundTracks, usual: float) -> tuple[float, bool]:
@@ -71,23 +91,37 @@ def estimate_focal(tracks: BackgroundTracks, usual: float) -> tuple[float, bool]
     spans = [span for span in tracks.spans if np.median(np.linalg.norm(span[0] - span[1], axis=1)) > 0.03]
     if not spans:
         return usual, False
-    misfits = np.array([[_turn(span, focal)[1] for focal in FOCALS] for span in spans])
-    cost = 6 * np.log(misfits).sum(0) + np.log(FOCALS / usual) ** 2 / (2 * 0.45**2)
+    misfits = np.array([[_align(span, focal).miss for focal in FOCALS] for span in spans])
+    cost = 6 * np.log(misfits + 2e-4).sum(0) + np.log(FOCALS / usual) ** 2 / (2 * 0.45**2)
     return float(FOCALS[cost.argmin()]), True
 
 
-def _turn(matches: Matches, focal: float) -> tuple[np.ndarray, float]:
-    """The rotation from the second camera to the first, and its typical miss in the picture."""
-    first, second = (np.c_[points, np.full(len(points), focal)] for points in matches)
-    first, second = (rays / np.linalg.norm(rays, axis=1, keepdims=True) for rays in (first, second))
-    turn, misses = np.eye(3), np.linalg.norm(first - second - np.median(first - second, axis=0), axis=1)
-    for _ in range(4):
+class _Alignment(NamedTuple):
+    turn: np.ndarray
+    """From the second camera to the first."""
+    zoom: float
+    """The second focal length over the first."""
+    miss: float
+
+
+def _align(matches: Matches, focal: float) -> _Alignment:
+    def rays_of(points: np.ndarray) -> np.ndarray:
+        rays = np.c_[points, np.full(len(points), focal)]
+        return rays / np.linalg.norm(rays, axis=1, keepdims=True)
+
+    first, second = matches
+    turn, zoom, misses = np.eye(3), 1.0, np.linalg.norm(first - second - np.median(first - second, axis=0), axis=1)
+    for _ in range(5):
         weights = 1 / (1 + (misses / (1.5 * np.median(misses) + 1e-9)) ** 2) ** 2
-        left, _, right = np.linalg.svd((first.T * weights) @ second)
+        rays = rays_of(second / zoom)
+        left, _, right = np.linalg.svd((rays_of(first).T * weights) @ rays)
         turn = left @ np.diag([1, 1, np.linalg.det(left @ right)]) @ right
-        rays = second @ turn.T
-        misses = np.linalg.norm(focal * rays[:, :2] / rays[:, 2:] - matches[0], axis=1)
-    return turn, float(np.median(misses)) + 2e-4
+        rays = rays @ turn.T
+        landed = focal * rays[:, :2] / rays[:, 2:]
+        ours, theirs = (points - weights @ points / weights.sum() for points in (landed, first))
+        excess = np.sqrt((weights @ ours**2).sum() / (weights @ theirs**2).sum())
+        zoom, misses = zoom * excess, np.linalg.norm(ours / excess - theirs, axis=1)
+    return _Alignment(turn, zoom, float(np.median(misses)))
 
 
 def _corners(grey: np.ndarray, evidence: Evidence, row: int, scale: float) -> np.ndarray:

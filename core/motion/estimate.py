@@ -25,12 +25,13 @@ class Estimate:
     shape: Tensor
     zoom: float
     """The focal length, as a multiple of `first_focal_px`. It follows the shape among the shared unknowns."""
-    first_focal_px: float
+    first_focal_px: Tensor
+    """[frames, 1, 1]"""
     Rs_world_untilted: Tensor
     """[frames, 3, 3]"""
 
     @property
-    def focal_px(self) -> float:
+    def focal_px(self) -> Tensor:
         return self.zoom * self.first_focal_px
 
     @property
@@ -38,7 +39,12 @@ class Estimate:
         return roma.rotvec_to_rotmat(torch.nn.functional.pad(self.values[:, TILT], (0, 1))) @ self.Rs_world_untilted
 
     def of_frames(self, frames: slice) -> "Estimate":
-        return replace(self, values=self.values[frames], Rs_world_untilted=self.Rs_world_untilted[frames])
+        return replace(
+            self,
+            values=self.values[frames],
+            first_focal_px=self.first_focal_px[frames],
+            Rs_world_untilted=self.Rs_world_untilted[frames],
+        )
 
     def moved(self, offsets: Tensor) -> "Estimate":
         """Horse and camera together, which changes no picture."""

@@ -1,21 +1,23 @@
 """Gauss-Newton over a whole clip: first the landmarks, then the outline and the hooves' contacts as well."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import roma
 import torch
 from torch import Tensor
 
-from ..body.skeleton import LANDMARKS
+from ..body.skeleton import FREEDOM_INDEX, LANDMARKS
 from ..progress import Progress
 from .banded import NormalEquations
 from .estimate import ANGLES, CAMERA, PELVIS, PER_FRAME, TILT, Estimate
-from .ground import add_floor, add_no_slide, find_contacts, floor_velocity
+from .ground import add_floor, add_no_slide, find_contacts, floor_velocity, lasting_height
 from .landmarks import LandmarkTargets
 from .outline import OutlineTargets
 from .priors import Priors, add_camera
-from .smoothness import add_smoothness, liveliness
+from .smoothness import FIXED, ROAMING, TRAVELLING, Mount, add_smoothness, liveliness
 from .surface import Posed, Surface
 from .timeline import Timeline
 
@@ -23,6 +25,7 @@ STAGE = "Fitting the horse"
 CHUNK = 32
 """Frames that are posed at once."""
 HOOVES = [LANDMARKS.index(f"{end}_hoof.{side}") for end in ("fore", "hind") for side in "LR"]
+LOST_HEIGHT, LOST_LEAN = 0.04, 0.35
 FRAMES_PER_VIEW = 4
 """Frames repeat each other's errors, so this many count as one view of the shape."""
 
@@ -51,19 +54,30 @@ class Problem:
     """How far the log of the focal length may stray."""
 
 
-def fit(problem: Problem, estimate: Estimate, progress: Progress) -> Estimate:
-    camera_travels = False
-    for number, step in enumerate(ROUGH + FINE):
-        if number == len(ROUGH) and len(estimate.values) > 2:
-            estimate, camera_travels = _stop_the_floor(problem, estimate)
-        estimate = estimate.stepped(
-            *_linearise(problem, estimate, step, camera_travels).solve(), problem.priors.shape_limits
-        )
-        progress(STAGE, number + 1, len(ROUGH + FINE))
-    return estimate
+def fit(problem: Problem, start: Callable[[Tensor], Estimate], turns: Tensor, progress: Progress) -> Estimate:
+    """`start` gives a first estimate for the camera's [frames, 3, 3] turns."""
+
+    def run(steps: list[Step], estimate: Estimate, mount: Mount, done: int) -> Estimate:
+        for number, step in enumerate(steps, start=done + 1):
+            if mount is ROAMING:
+                heights = lasting_height(Posed(problem.surface, estimate), problem.timeline)
+                estimate = estimate.moved(-heights * torch.tensor([0, 0, 1]))
+            estimate = estimate.stepped(
+                *_linearise(problem, estimate, step, mount).solve(), problem.priors.shape_limits
+            )
+            progress(STAGE, number, 2 * len(ROUGH) + len(FINE))
+        return estimate
+
+    rough, mount = run(ROUGH, start(turns), FIXED, 0), FIXED
+    if len(turns) > 2:
+        if _loses_the_floor(problem, rough):
+            rough, mount = run(ROUGH, start(_pans_of(turns)), ROAMING, len(ROUGH)), ROAMING
+        rough, travels = _stop_the_floor(problem, rough)
+        mount = TRAVELLING if travels and mount is FIXED else mount
+    return run(FINE, rough, mount, 2 * len(ROUGH))
 
 
-def _linearise(problem: Problem, estimate: Estimate, step: Step, camera_travels: bool) -> NormalEquations:
+def _linearise(problem: Problem, estimate: Estimate, step: Step, mount: Mount) -> NormalEquations:
     count, timeline, fine = len(estimate.values), problem.timeline, step.outline_reach > 0
     equations, whole = NormalEquations(count, PER_FRAME, len(estimate.shape) + 1), Posed(problem.surface, estimate)
     hooves_seen = (3 * problem.landmarks.trust[:, HOOVES]).clamp(max=1)
@@ -76,7 +90,7 @@ def _linearise(problem: Problem, estimate: Estimate, step: Step, camera_travels:
         if fine:
             problem.outline.add_to(equations, frames, posed, step.outline_reach)
     if count > 1:
-        add_smoothness(equations, estimate, timeline, lively, camera_travels)
+        add_smoothness(equations, estimate, timeline, lively, mount)
         add_no_slide(equations, whole, contacts, timeline)
 
     kinds = problem.priors.pose_kinds(estimate)
@@ -98,6 +112,20 @@ def _damping(estimate: Estimate) -> Tensor:
     damping[:, PELVIS], damping[:, CAMERA] = 10 / distances**2, 10 / distances**2
     damping[:, ANGLES], damping[:, TILT] = 12, 30
     return damping
+
+
+def _loses_the_floor(problem: Problem, estimate: Estimate) -> bool:
+    """Whether the horse hovers, sinks or leans for long, in more than a few of the frames that show it well."""
+    timeline, trust = problem.timeline, problem.landmarks.trust.mean(1)
+    off = lasting_height(Posed(problem.surface, estimate), timeline)[:, 0].abs() > LOST_HEIGHT
+    leaning = timeline.blur(estimate.values[:, ANGLES][:, FREEDOM_INDEX["Pelvis.roll"]], 0.3).abs() > LOST_LEAN
+    return bool((off | leaning)[trust >= 0.5 * trust.max()].float().mean() > 0.06)
+
+
+def _pans_of(turns: Tensor) -> Tensor:
+    """Without tilt and roll, which drift when a travelling camera is taken to turn."""
+    pans = roma.rotmat_to_rotvec(turns[:-1].mT @ turns[1:]) * torch.tensor([0, 1, 0])
+    return roma.rotvec_to_rotmat(torch.cat([torch.zeros(1, 3), pans.cumsum(0)]))
 
 
 def _stop_the_floor(problem: Problem, estimate: Estimate) -> tuple[Estimate, bool]:

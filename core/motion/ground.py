@@ -21,7 +21,7 @@ BEARING_SPREAD = 0.03
 CONTACT_HEIGHT = 0.03
 SLIDE_SPREAD = 0.08
 """Withers heights per second."""
-STRIDE_S = 0.8
+STRIDE_S, LONGEST_LEAP_S = 0.8, 1.5
 
 
 @cache
@@ -104,3 +104,10 @@ def floor_velocity(posed: Posed, timeline: Timeline) -> Tensor:
     lowest = timeline.velocity(toes[..., :2])[torch.arange(len(toes)), toes[..., 2].argmin(1)]
     usual = ndimage.median_filter(lowest.numpy(), (timeline.frames_in(2 * STRIDE_S), 1), mode="mirror")
     return timeline.blur(torch.from_numpy(np.asarray(usual)), STRIDE_S / 2)
+
+
+def lasting_height(posed: Posed, timeline: Timeline) -> Tensor:
+    """[frames, 1] How far the horse is off the floor for longer than any leap lasts."""
+    lowest = posed.points(probes())[..., 2].amin(1, keepdim=True).numpy()
+    lasting = ndimage.grey_opening(lowest, (timeline.frames_in(LONGEST_LEAP_S), 1), mode="nearest")
+    return timeline.blur(torch.from_numpy(np.asarray(lasting)), 0.1)

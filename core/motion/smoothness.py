@@ -1,5 +1,7 @@
 """The fit's terms over time. A galloping horse may move abruptly; a standing one may not."""
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor
 
@@ -11,6 +13,19 @@ from .timeline import Timeline
 _LEG_SWINGS = [FREEDOM_INDEX[f"{leg}.pitch"] for leg in ("LFLeg2", "RFLeg2", "LBLeg1", "RBLeg1")]
 TROT_SWING = 2.2
 """The usual speed of the upper legs at a trot, in radians per second."""
+
+
+class Mount(NamedTuple):
+    """How freely a camera moves: x, y, height and its two tilts."""
+
+    speeds: Tensor
+    accelerations: Tensor
+
+
+FIXED = Mount(torch.tensor([0.015, 0.015, 0.015, 0.004, 0.004]), torch.tensor([0.1, 0.1, 0.1, 0.03, 0.03]))
+TRAVELLING = Mount(torch.tensor([10, 10, 0.03, 0.004, 0.004]), torch.tensor([0.6, 0.6, 0.1, 0.03, 0.03]))
+ROAMING = Mount(torch.tensor([10, 10, 1.0, 0.3, 0.3]), torch.tensor([4.0, 4, 2, 1.5, 1.5]))
+"""For footage that no steady camera over a level floor explains, as on a hillside. The horse stays on the floor."""
 
 
 def _acceleration(freedom: Freedom) -> tuple[float, float]:
@@ -41,17 +56,15 @@ def liveliness(estimate: Estimate, timeline: Timeline) -> Tensor:
 
 
 def add_smoothness(
-    equations: NormalEquations, estimate: Estimate, timeline: Timeline, lively: Tensor, camera_travels: bool
+    equations: NormalEquations, estimate: Estimate, timeline: Timeline, lively: Tensor, mount: Mount
 ) -> None:
     accelerations = torch.empty(len(lively), PER_FRAME)
     accelerations[:, PELVIS] = 0.7 + lively * torch.tensor([1.8, 1.8, 7.0])
     accelerations[:, ANGLES] = _AT_REST + lively * _PER_TROT
-    accelerations[:, CAMERA] = torch.tensor([0.6, 0.6, 0.1]) if camera_travels else 0.1
-    accelerations[:, TILT] = 0.03
+    accelerations[:, CAMERA.start : TILT.stop] = mount.accelerations
     equations.add_differences(estimate.values, timeline.acceleration_stencil, accelerations[1:-1] ** -2)
 
     speeds = accelerations / 5
     speeds[:, PELVIS], speeds[:, ANGLES.start] = 50, 1.5
-    speeds[:, CAMERA] = torch.tensor([10, 10, 0.03]) if camera_travels else 0.015
-    speeds[:, TILT] = 0.004
+    speeds[:, CAMERA.start : TILT.stop] = mount.speeds
     equations.add_differences(estimate.values, timeline.velocity_stencil, speeds[1:] ** -2)

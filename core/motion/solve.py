@@ -1,5 +1,7 @@
 """From evidence to a horse, its motion and its camera."""
 
+from functools import partial
+
 import numpy as np
 import torch
 
@@ -8,7 +10,7 @@ from ..body.skeleton import PUBLIC_LANDMARKS
 from ..progress import Progress
 from ..result import Camera, Evidence, Footage, Horse, Motion
 from ..settings import Settings
-from .background import BackgroundTracks, camera_turns, estimate_focal
+from .background import BackgroundTracks, camera_turns, estimate_focal, follow_zoom
 from .estimate import ANGLES, CAMERA, PELVIS, Estimate
 from .fit import Problem, fit
 from .landmarks import LandmarkTargets
@@ -38,7 +40,7 @@ def solve_motion(
     return (
         problem.surface.body.horse(estimate.shape, metres),
         motion_of(estimate.values[:, ANGLES], metres * estimate.values[:, PELVIS], confidence),
-        Camera(np.full(len(confidence), estimate.focal_px, np.float32), T_world_camera),
+        Camera(estimate.focal_px.flatten().numpy(), T_world_camera),
     )
 
 
@@ -54,6 +56,8 @@ def fit_clip(
     problem = Problem(
         surface, priors, landmarks, OutlineTargets.of(evidence, size), timeline, FIXED_ZOOM if known else FREE_ZOOM
     )
-    turns = torch.tensor(camera_turns(background, focal), dtype=torch.float32)
-    estimate = first_estimate(surface, priors, landmarks, evidence.headings, turns, focal * max(size), timeline)
-    return problem, fit(problem, estimate, progress)
+    focals = follow_zoom(background, focal, footage.fps)
+    turns = torch.tensor(camera_turns(background, focals), dtype=torch.float32)
+    focals_px = torch.tensor(focals * max(size), dtype=torch.float32).view(-1, 1, 1)
+    start = partial(first_estimate, surface, priors, landmarks, evidence.headings, focals_px, timeline)
+    return problem, fit(problem, start, turns, progress)

@@ -27,9 +27,9 @@ def first_estimate(
     priors: Priors,
     targets: LandmarkTargets,
     headings: np.ndarray,
-    turns: Tensor,
-    focal_px: float,
+    focal_px: Tensor,
     timeline: Timeline,
+    turns: Tensor,
 ) -> Estimate:
     """`turns` are the [frames, 3, 3] camera axes in the first frame's."""
     seen = np.flatnonzero(headings.any(1))
@@ -49,7 +49,7 @@ def first_estimate(
 
     # Where the pelvis must be for that view to cover the landmarks.
     scales, offsets, _ = _align(views[elevation, path, examples][:, None], pixels, weights)
-    depths = focal_px / (scales * crops_px)
+    depths = focal_px[seen, 0] / (scales * crops_px)
     in_camera = torch.cat([offsets[:, 0] / scales, depths], dim=1)
     Rs_world_camera = _level(turns, seen, in_camera, float(ELEVATIONS[elevation]))
     positions = (Rs_world_camera[seen] @ in_camera[..., None])[..., 0]

@@ -20,6 +20,8 @@ REVERSED_FRAMES = 64
 FIRST_SEARCH_FRAMES, FULL_SEARCH_FRAMES = 5, 40
 SEARCH_EVERY = 4
 """While the horse is lost."""
+LONGEST_HOP, WANDER = 0.7, 0.02
+"""How far a window may move or grow, in sides, and how much more for each lost frame. Further is another horse."""
 SAME_COAT = 18.0
 """In the units of `coat_colour`."""
 
@@ -105,6 +107,8 @@ def _follow(
                 sighting = None
             elif not is_close(better := next_window(sighting), window, 0.15):
                 sighting = settle(network, picture, better)
+        if sighting and not is_close(sighting.crops, window, LONGEST_HOP + WANDER * lost):
+            sighting = None
         lost = 0 if sighting else lost + 1
         if sighting:
             window, coat = next_window(sighting), 0.9 * coat + 0.1 * coat_colour(picture, sighting)
