@@ -13,11 +13,11 @@ from .settings import Settings, format_frames
 from .video import Video, open_video
 
 STAGES = {
-    "Reading the footage": 0.03,
-    "Finding the horse": 0.57,
-    "Following the camera": 0.07,
-    "Fitting the horse": 0.28,
-    "Painting the coat": 0.05,
+    "Reading the footage": 0.04,
+    "Finding the horse": 0.74,
+    "Following the camera": 0.01,
+    "Fitting the horse": 0.18,
+    "Painting the coat": 0.03,
 }
 """Each stage's label, in order, and its rough share of the time."""
 
