@@ -7,10 +7,14 @@ import numpy as np
 import pytest
 
 from hoofprint.core.body.model import posed_vertices
+from hoofprint.core.body.skeleton import LANDMARKS
 from hoofprint.core.errors import HoofprintError
+from hoofprint.core.perception.tracking import gather_evidence
 from hoofprint.core.pipeline import reconstruct
+from hoofprint.core.progress import silent
 from hoofprint.core.raster import project, rasterise
 from hoofprint.core.settings import Settings
+from hoofprint.core.video import open_video
 
 
 def items(folder):
@@ -57,3 +61,12 @@ def test_held_out_photos_without_a_horse_are_refused(real_data):
     for path in sorted(folder.glob("*.jpg"))[::80] + with_brown_smudges:
         with pytest.raises(HoofprintError, match=f"{path.name} shows no horse"):
             reconstruct(path)
+
+
+def test_the_mask_leaves_out_a_rider(real_data):
+    video = open_video(real_data / "clips" / "jump-low" / "jump-low.mp4", slice(0, 6))
+    evidence, above_back = gather_evidence(video, Settings(), silent), []
+    for mask, crop, landmarks in zip(evidence.masks, evidence.crops, evidence.landmarks, strict=True):
+        x, y = ((landmarks[LANDMARKS.index("back")] - crop[:2]) / crop[2] * len(mask)).astype(int)
+        above_back.append((mask[y - 13 : y - 3, x - 4 : x + 4] > 127).mean())
+    assert np.mean(above_back) < 0.05

@@ -12,15 +12,17 @@ from .augment import Example, example
 from .labelled import Labelled, items_of, photo, read_picture, rendered, split, without_horse
 
 SHARD_SIZE = 100
-SOURCES = ("rendered", "web", "barn", "outline", "no-horse")
+SOURCES = ("rendered", "web", "barn", "outline", "no-horse", "ridden")
 WIDE_SHARE = 0.1
 
 
 class Sources:
     def __init__(self, data: Path, work: Path, held_out: bool) -> None:
         self.work = work
-        self.folders = {name: data / "photos" / name for name in ("web", "barn", "outline")}
-        self.items = {name: items_of(folder, held_out) for name, folder in self.folders.items()}
+        self.folders = {name: data / "photos" / name for name in ("web", "barn", "outline")} | {
+            "ridden": work / "ridden"
+        }
+        self.items = {name: items_of(folder, held_out) for name, folder in self.folders.items() if folder.exists()}
         self.backgrounds: list[Path] = split(sorted((data / "photos" / "no-horse").glob("*.jpg")), held_out)
 
     def draw(self, name: str, number: int, rng: np.random.Generator) -> Labelled:

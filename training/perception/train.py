@@ -15,6 +15,8 @@ from .losses import Batch, losses
 
 BATCH_SIZE = 12
 REPORT_EVERY = 200
+REPEATS = {"ridden": 8}
+"""How often an epoch shows each example of a scarce source."""
 
 
 class Examples:
@@ -24,7 +26,9 @@ class Examples:
         paths = [path for path in sorted(folder.glob("*.safetensors")) if not path.name.startswith(without)]
         self.shards = [(path.name.split(".")[0], load_file(path)) for path in paths]
         self.rows = [
-            (shard, row) for shard, (_, arrays) in enumerate(self.shards) for row in range(len(arrays["crop"]))
+            (shard, row)
+            for shard, (source, arrays) in enumerate(self.shards)
+            for row in REPEATS.get(source, 1) * list(range(len(arrays["crop"])))
         ]
 
     def batch(self, numbers: list[int], device: str) -> Batch:
