@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ..core.body.model import posed_vertices
-from ..core.motion.background import follow_background
+from ..core.camera.solve import solve_camera
 from ..core.motion.solve import solve_motion
 from ..core.perception.tracking import gather_evidence
 from ..core.progress import silent
@@ -33,7 +33,7 @@ def errors_cm(action: str, heading: float, folder: Path) -> list[float]:
     write_video(folder / "take.mp4", [picture.image for picture in clip.pictures], FPS)
     video, truth, errors = open_video(folder / "take.mp4"), centred(clip.horse, clip.motion, clip.camera), []
     evidence = gather_evidence(video, Settings(), silent)
-    background = follow_background(video, evidence, silent)
+    background = solve_camera(video, evidence, None, silent)
     for names in LEFT_OUT.values():
         reduced = replace(evidence, **{name: np.zeros_like(getattr(evidence, name)) for name in names})
         solved = centred(*solve_motion(video.footage, reduced, background, Settings(), silent))

@@ -32,7 +32,7 @@ def reconstruct(
         _check_against_footage(settings, video)
         # These take seconds to import, which a bad file should not wait for.
         from .avatar import make_avatar
-        from .motion.background import follow_background
+        from .camera.solve import solve_camera
         from .motion.solve import solve_motion
         from .perception.tracking import gather_evidence
 
@@ -40,9 +40,9 @@ def reconstruct(
     with timed("Finding the horse", seconds, progress):
         evidence = gather_evidence(video, settings, progress)
     with timed("Following the camera", seconds, progress):
-        background = follow_background(video, evidence, progress)
+        camera_path = solve_camera(video, evidence, settings.focal_mm, progress)
     with timed("Fitting the horse", seconds, progress):
-        horse, motion, camera = solve_motion(video.footage, evidence, background, settings, progress)
+        horse, motion, camera = solve_motion(video.footage, evidence, camera_path, settings, progress)
     result = Result(video.footage, evidence, horse, motion, camera, avatar=None)
     if settings.avatar:
         with timed("Painting the coat", seconds, progress):

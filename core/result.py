@@ -25,6 +25,13 @@ class Footage:
     """A stored pixel's upright width over its height. `width` counts square pixels."""
     exif_orientation: int = 1
     """How a photo is stored. Blender does not read that tag."""
+    capture_fps: float | None = None
+    """The rate at which it was filmed, where that is not the rate at which it plays."""
+
+    @property
+    def slowdown(self) -> float:
+        """Seconds of playing for each true second."""
+        return self.capture_fps / self.fps if self.capture_fps else 1.0
 
 
 @dataclass(frozen=True)
@@ -74,6 +81,8 @@ class Horse:
     """The 22 public landmarks."""
     landmark_vertices: np.ndarray
     """[22, 8] A landmark is the mean of its vertices, which may repeat."""
+    pose_offsets: np.ndarray | None = None
+    """[offsets, vertices, 3] Muscles: added at rest, by `Motion.offset_weights`, before skinning."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +93,12 @@ class Motion:
     """[frames, joints, 4] Each joint's turn about its own position; the pelvis's is relative to the world."""
     confidence: np.ndarray
     """[frames] 0 to 1; 0 where the horse was not seen and the pose is filled in."""
+    leg_confidence: np.ndarray | None = None
+    """[frames, 4] Likewise for each of `body.skeleton.LEGS`."""
+    contacts: np.ndarray | None = None
+    """[frames, 4] True where a leg's hoof is planted."""
+    offset_weights: np.ndarray | None = None
+    """[frames, offsets] Of `Horse.pose_offsets`."""
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,9 @@ def stages(truth, monkeypatch, tmp_path):
     """Also changes into a folder that holds clip.mp4 and photo.png. A test may swap `stages.scene.save_scene`."""
 
     def first_rows(record, footage):
-        return replace(record, **{name: rows[: len(footage.times_s)] for name, rows in vars(record).items()})
+        return replace(
+            record, **{name: rows[: len(footage.times_s)] for name, rows in vars(record).items() if rows is not None}
+        )
 
     def gather_evidence(video, settings, progress):
         if "empty" in Path(video.footage.path).name:
@@ -46,7 +48,7 @@ def stages(truth, monkeypatch, tmp_path):
     calls, scene = [], SimpleNamespace(save_scene=lambda result, path: path.write_text(result.footage.path, "utf-8"))
     for name, module in {
         "core.perception.tracking": SimpleNamespace(gather_evidence=gather_evidence),
-        "core.motion.background": SimpleNamespace(follow_background=lambda video, evidence, progress: None),
+        "core.camera.solve": SimpleNamespace(solve_camera=lambda video, evidence, focal_mm, progress: None),
         "core.motion.solve": SimpleNamespace(solve_motion=solve_motion),
         "scene.build": scene,
     }.items():

@@ -8,7 +8,7 @@ import pytest
 
 from hoofprint.core.body.model import load_body, motion_of, posed_vertices
 from hoofprint.core.body.skeleton import LANDMARKS
-from hoofprint.core.motion.background import BackgroundTracks
+from hoofprint.core.camera.path import CameraPath
 from hoofprint.core.motion.solve import solve_motion
 from hoofprint.core.perception.crops import window_around
 from hoofprint.core.progress import silent
@@ -54,8 +54,7 @@ class Take:
         return 1, crop, noisy, 0.9 * ones, depths, ones, np.full(24, 1 / 24), mask
 
     def solve(self, evidence=None):
-        gaps = len(self.cameras) - 1
-        background = BackgroundTracks([None] * gaps, [], np.zeros(gaps, bool))
+        background = CameraPath.still(len(self.cameras), SIZE[0], focal_known=True)
         settings = Settings(withers_height=HEIGHT_M, focal_mm=FOCAL_MM)
         horse, self.motion, self.camera = solve_motion(
             self.footage, evidence or self.evidence, background, settings, silent

@@ -4,12 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import roma
 import torch
 
 from hoofprint.core.body.kinematics import joint_rotations, pose_skeleton, skin
 from hoofprint.core.body.skeleton import FREEDOMS, LANDMARKS, PARENTS
-from hoofprint.core.motion.background import BackgroundTracks, camera_turns, estimate_focal, follow_zoom
 from hoofprint.core.motion.banded import NormalEquations
 from hoofprint.core.motion.estimate import ANGLES, CAMERA, PER_FRAME, Estimate
 from hoofprint.core.motion.outline import CANVAS_PX, sample_outline
@@ -100,25 +98,3 @@ def test_outline_normals_point_out_of_the_horse_also_in_a_hole():
     outwards = (offsets * samples[:, 2:4]).sum(1) / distances
     assert outwards[distances > 0.3].min() > 0.95
     assert outwards[distances < 0.3].max() < -0.95
-
-
-@pytest.mark.parametrize("focal", [0.8, 2.0])
-def test_a_pan_gives_its_lens_and_its_angle_despite_moving_things(focal):
-    rng, pan = np.random.default_rng(0), roma.rotvec_to_rotmat(torch.tensor([0, 0.2 / focal, 0.0])).numpy()
-    second = rng.uniform(-0.3, 0.3, (100, 2))
-    rays = np.c_[second, np.full(100, focal)] @ pan.T
-    first = focal * rays[:, :2] / rays[:, 2:] + rng.normal(0, 2e-4, (100, 2))
-    first[:25] = second[:25]
-    tracks = BackgroundTracks([(first, second)] * 2, [(first, second)] * 2, np.zeros(2, bool))
-    found, known = estimate_focal(tracks, usual=1.2)
-    assert known
-    assert found == pytest.approx(focal, rel=0.12)
-    np.testing.assert_allclose(camera_turns(tracks, np.full(3, focal))[2], pan @ pan, atol=2e-3)
-
-
-@pytest.mark.parametrize(("growth", "followed"), [(1.02, 1.02), (1.001, 1), (np.linspace(1, 1.04, 60)[:, None], 1)])
-def test_a_zoom_is_followed_but_neither_drift_nor_travel(growth, followed):
-    points = np.random.default_rng(0).uniform(-0.3, 0.3, (60, 2))
-    tracks = BackgroundTracks([(points, growth * points)] * 20, [], np.zeros(20, bool))
-    focals = follow_zoom(tracks, 1.2, fps=24)
-    assert focals[15] / focals[5] == pytest.approx(followed**10, rel=1e-3)

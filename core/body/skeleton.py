@@ -7,9 +7,11 @@ Positive pitch swings a leg back, lowers the neck and lifts the tail. Positive y
 from enum import IntEnum
 from typing import NamedTuple
 
+LEGS = ("LF", "RF", "LB", "RB")
+"""Left and right, fore and back."""
 JOINT_NAMES = (
     *("Pelvis", "Spine", "Spine1", "Spine2", "LScapula", "RScapula"),
-    *(f"{leg}{part}" for leg in ("LF", "RF", "LB", "RB") for part in ("Leg1", "Leg2", "Leg3", "Leg4", "Toe")),
+    *(f"{leg}{part}" for leg in LEGS for part in ("Leg1", "Leg2", "Leg3", "Leg4", "Toe")),
     *("Neck", "Neck1", "Neck2", "Head", "Tail1", "Tail2", "Tail3", "Tail4", "Tail5", "Mouth", "LEar", "REar"),
 )
 PARENTS = (

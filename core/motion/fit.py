@@ -77,6 +77,15 @@ def fit(problem: Problem, start: Callable[[Tensor], Estimate], turns: Tensor, pr
     return run(FINE, rough, mount, 2 * len(ROUGH))
 
 
+def refine(problem: Problem, estimate: Estimate, progress: Progress) -> Estimate:
+    """Go on from a finished fit, for another body on the same evidence."""
+    for number, step in enumerate(FINE[-5:], start=1):
+        equations = _linearise(problem, estimate, step, TRAVELLING)
+        estimate = estimate.stepped(*equations.solve(), problem.priors.shape_limits)
+        progress(STAGE, number, 5)
+    return estimate
+
+
 def _linearise(problem: Problem, estimate: Estimate, step: Step, mount: Mount) -> NormalEquations:
     count, timeline, fine = len(estimate.values), problem.timeline, step.outline_reach > 0
     equations, whole = NormalEquations(count, PER_FRAME, len(estimate.shape) + 1), Posed(problem.surface, estimate)

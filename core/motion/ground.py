@@ -1,14 +1,10 @@
 """The fit's floor terms: nothing sinks in, something stands on it, and a hoof that stands does not slide."""
 
-from functools import cache
-
 import numpy as np
 import torch
 from scipy import ndimage
 from torch import Tensor
 
-from ..body.model import load_body
-from ..body.skeleton import JOINT_NAMES, Part
 from .banded import NormalEquations
 from .estimate import PELVIS, PER_FRAME
 from .robust import cauchy, geman_mcclure
@@ -24,26 +20,6 @@ SLIDE_SPREAD = 0.08
 STRIDE_S, LONGEST_LEAP_S = 0.8, 1.5
 
 
-@cache
-def probes() -> Tensor:
-    """The vertices that feel the floor: four toes, four heels, and the extremes of each bone's skin."""
-    body = load_body()
-    x, y, z = body.template.T
-    bones = body.skin_joints.gather(1, body.skin_weights.argmax(1, keepdim=True))[:, 0]
-
-    def furthest(along: Tensor, among: Tensor) -> int:
-        return int(along.masked_fill(~among, -torch.inf).argmax())
-
-    soles = [(bones == JOINT_NAMES.index(f"{leg}Toe")) & (z < 0.004) for leg in ("LF", "RF", "LB", "RB")]
-    trunk = ("Pelvis", "Spine1", "Spine2", "Neck1", "Head", "Mouth", "LFLeg3", "RFLeg3", "LBLeg1", "RBLeg1")
-    skins = [(bones == JOINT_NAMES.index(name)) & (body.part == Part.SKIN) for name in trunk]
-    return torch.tensor(
-        [furthest(way * x, sole) for way in (1, -1) for sole in soles]
-        + [furthest(along, skin) for skin in skins for along in (-z, y, -y, x)]
-        + [furthest(-z, body.part == Part.TAIL)]
-    )
-
-
 def add_floor(
     equations: NormalEquations,
     frames: slice,
@@ -54,7 +30,7 @@ def add_floor(
     reach: float,
 ) -> None:
     """The lowest point is drawn down from as far as `reach`; above that the horse is in the air."""
-    points = posed.points(probes())
+    points = posed.points(posed.surface.probes)
     heights = points[..., 2]
     weights = (heights < 0) * cauchy(heights, 3 * reach) / SINK_SPREAD**2
     lowest = heights == heights.amin(1, keepdim=True)
@@ -70,22 +46,22 @@ def add_floor(
         torch.cat([contacts, 0.2 * contacts], dim=1) * cauchy(heights[:, SOLES], CONTACT_HEIGHT) / CONTACT_SPREAD**2
     )
     up = torch.tensor([0.0, 0, 1]).expand_as(points)
-    equations.add(frames, posed.jacobian(probes(), points, up), heights, weights)
+    equations.add(frames, posed.jacobian(posed.surface.probes, points, up), heights, weights)
 
 
 def add_no_slide(equations: NormalEquations, posed: Posed, contacts: Tensor, timeline: Timeline) -> None:
-    toes = posed.points(probes()[TOES])
+    toes = posed.points(posed.surface.probes[TOES])
     speeds = toes[..., :2].diff(dim=0).norm(dim=2) / timeline.steps_s
-    weights = torch.minimum(contacts[1:], contacts[:-1]) * cauchy(speeds, 6 * SLIDE_SPREAD) * timeline.linked
+    weights = torch.minimum(contacts[1:], contacts[:-1]) * cauchy(speeds, 6 * SLIDE_SPREAD)
     weights /= (SLIDE_SPREAD * timeline.steps_s) ** 2
     axes = torch.eye(3)[:2].repeat(4, 1).expand(len(toes), -1, -1)
-    jacobian = posed.jacobian(probes()[TOES].repeat_interleave(2), toes.repeat_interleave(2, dim=1), axes)
+    jacobian = posed.jacobian(posed.surface.probes[TOES].repeat_interleave(2), toes.repeat_interleave(2, dim=1), axes)
     equations.add_changes(jacobian[..., :PER_FRAME], toes[..., :2].flatten(1), weights.repeat_interleave(2, dim=1))
 
 
 def find_contacts(posed: Posed, timeline: Timeline, hooves_seen: Tensor) -> Tensor:
     """[frames, 4] From 0 to 1: how surely each hoof stands, being low and as still as the floor."""
-    soles = posed.points(probes()[SOLES]).unflatten(1, (2, 4))
+    soles = posed.points(posed.surface.probes[SOLES]).unflatten(1, (2, 4))
     heights = soles[..., 2].amin(1)
     low = geman_mcclure(
         (heights - heights.amin(1, keepdim=True).clamp(max=CONTACT_HEIGHT)).clamp(min=0), 1.5 * CONTACT_HEIGHT
@@ -100,7 +76,7 @@ def find_contacts(posed: Posed, timeline: Timeline, hooves_seen: Tensor) -> Tens
 
 def floor_velocity(posed: Posed, timeline: Timeline) -> Tensor:
     """[frames, 2] How the lowest toe usually moves: not at all, unless the camera travels and is taken to be fixed."""
-    toes = posed.points(probes()[TOES])
+    toes = posed.points(posed.surface.probes[TOES])
     lowest = timeline.velocity(toes[..., :2])[torch.arange(len(toes)), toes[..., 2].argmin(1)]
     usual = ndimage.median_filter(lowest.numpy(), (timeline.frames_in(2 * STRIDE_S), 1), mode="mirror")
     return timeline.blur(torch.from_numpy(np.asarray(usual)), STRIDE_S / 2)
@@ -108,6 +84,6 @@ def floor_velocity(posed: Posed, timeline: Timeline) -> Tensor:
 
 def lasting_height(posed: Posed, timeline: Timeline) -> Tensor:
     """[frames, 1] How far the horse is off the floor for longer than any leap lasts."""
-    lowest = posed.points(probes())[..., 2].amin(1, keepdim=True).numpy()
+    lowest = posed.points(posed.surface.probes)[..., 2].amin(1, keepdim=True).numpy()
     lasting = ndimage.grey_opening(lowest, (timeline.frames_in(LONGEST_LEAP_S), 1), mode="nearest")
     return timeline.blur(torch.from_numpy(np.asarray(lasting)), 0.1)

@@ -24,12 +24,12 @@ ODDS_PER_SECOND = 10.0
 """Neighbouring frames make the same mistake, so they do not count as separate opinions."""
 
 
-def sort_sides(evidence: Evidence, times_s: np.ndarray, cuts: np.ndarray) -> Evidence:
+def sort_sides(evidence: Evidence, times_s: np.ndarray) -> Evidence:
     order = np.tile(np.arange(len(LANDMARKS)), (len(times_s), 1))
     for girdle in GIRDLES:
         pairs = np.array([[LANDMARKS.index(f"{part}.{side}") for side in "LR"] for part in girdle])
         options = np.where(EXCHANGES[..., None], pairs[:, ::-1], pairs)
-        order[:, pairs] = options[_states(evidence, options, times_s, cuts)]
+        order[:, pairs] = options[_states(evidence, options, times_s)]
     rows = np.arange(len(times_s))[:, None]
     return replace(
         evidence,
@@ -38,7 +38,7 @@ def sort_sides(evidence: Evidence, times_s: np.ndarray, cuts: np.ndarray) -> Evi
     )
 
 
-def _states(evidence: Evidence, options: np.ndarray, times_s: np.ndarray, cuts: np.ndarray) -> np.ndarray:
+def _states(evidence: Evidence, options: np.ndarray, times_s: np.ndarray) -> np.ndarray:
     points, trust = evidence.landmarks[:, options], evidence.landmark_confidence[:, options]
     sizes, states = evidence.crops[:, 2], len(EXCHANGES)
     segments = np.linalg.norm(np.diff(points, axis=2), axis=-1) / sizes[:, None, None, None] / SEGMENT_SPREADS[:, None]
@@ -52,7 +52,7 @@ def _states(evidence: Evidence, options: np.ndarray, times_s: np.ndarray, cuts: 
     # Speed takes two frames to see, so the path runs over pairs of states: the frame before, then this one.
     def step_costs(frame: int) -> np.ndarray:
         triples = np.zeros((states,) * 3)
-        if frame >= 2 and not cuts[frame - 2 : frame].any():
+        if frame >= 2:
             a, b, c = points[frame - 2 : frame + 1]
             bends = np.linalg.norm(a[:, None, None] - 2 * b[:, None] + c, axis=-1) / sizes[frame]
             sure = trust[frame - 2 : frame + 1].min((0, 1, 3))[:, None]

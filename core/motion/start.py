@@ -7,7 +7,6 @@ from torch import Tensor
 
 from ..body.kinematics import joint_rotations, pose_skeleton, skin
 from .estimate import ANGLES, PELVIS, PER_FRAME, Estimate
-from .ground import probes
 from .landmarks import SPREADS, LandmarkTargets
 from .priors import POSE, Priors
 from .surface import Posed, Surface
@@ -62,7 +61,7 @@ def first_estimate(
     estimate = Estimate(
         timeline.blur(torch.tensor(filled).float(), 0.04), priors.shape_mean, 1.0, focal_px, Rs_world_camera
     )
-    lowest = Posed(surface, estimate).points(probes())[..., 2].amin(1, keepdim=True)
+    lowest = Posed(surface, estimate).points(surface.probes)[..., 2].amin(1, keepdim=True)
     return estimate.moved(-timeline.blur(lowest, 1.0) * torch.tensor([0, 0, 1]))
 
 
@@ -104,7 +103,7 @@ def _heading_path(costs: np.ndarray, angles: np.ndarray, seen: np.ndarray, timel
     def step_costs(index: int) -> np.ndarray:
         between = slice(seen[index - 1], seen[index])
         seconds = float(timeline.steps_s[between].sum())
-        return float(timeline.linked[between].min()) * turns**2 / (2 * TURN_SPREAD**2 * seconds)
+        return turns**2 / (2 * TURN_SPREAD**2 * seconds)
 
     return cheapest_path(costs * min(1.0, 10 / timeline.fps), step_costs)
 

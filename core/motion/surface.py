@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from ..body.kinematics import FREEDOM_JOINTS, dense_weights, joint_rotations, pose_skeleton, skin, turns_of
 from ..body.model import Body, load_body
-from ..body.skeleton import FREEDOMS, PARENTS
+from ..body.skeleton import FREEDOMS, JOINT_NAMES, LEGS, PARENTS, Part
 from .estimate import ANGLES, CAMERA, PELVIS, PER_FRAME, TILT, Estimate
 
 NEAREST_DEPTH = 0.2
@@ -32,11 +32,28 @@ class Surface:
     def landmarks(self) -> Tensor:
         return torch.arange(len(self.body.template), len(self.template))
 
+    @cached_property
+    def probes(self) -> Tensor:
+        """The vertices that feel the floor: four toes, four heels, and the extremes of each bone's skin."""
+        body = self.body
+        x, y, z = body.template.T
+        bones = body.skin_joints.gather(1, body.skin_weights.argmax(1, keepdim=True))[:, 0]
 
-@cache
-def load_surface() -> Surface:
-    body = load_body()
+        def furthest(along: Tensor, among: Tensor) -> int:
+            return int(along.masked_fill(~among, -torch.inf).argmax())
 
+        hooves = [bones == JOINT_NAMES.index(f"{leg}Toe") for leg in LEGS]
+        soles = [hoof & (z < z[hoof].min() + 0.004) for hoof in hooves]
+        trunk = ("Pelvis", "Spine1", "Spine2", "Neck1", "Head", "Mouth", "LFLeg3", "RFLeg3", "LBLeg1", "RBLeg1")
+        skins = [(bones == JOINT_NAMES.index(name)) & (body.part == Part.SKIN) for name in trunk]
+        return torch.tensor(
+            [furthest(way * x, sole) for way in (1, -1) for sole in soles]
+            + [furthest(along, skin) for skin in skins for along in (-z, y, -y, x)]
+            + [furthest(-z, body.part == Part.TAIL)]
+        )
+
+
+def surface_of(body: Body) -> Surface:
     def with_landmarks(per_vertex: Tensor) -> Tensor:
         return torch.cat([per_vertex, per_vertex[body.landmark_vertices].mean(1)])
 
@@ -46,6 +63,11 @@ def load_surface() -> Surface:
     weights = with_landmarks(dense_weights(body.skin_joints, body.skin_weights))
     directions = with_landmarks(body.shape_vertices.transpose(0, 1))
     return Surface(body, with_landmarks(body.template), directions, weights, weights @ carried_by[:, FREEDOM_JOINTS])
+
+
+@cache
+def load_surface() -> Surface:
+    return surface_of(load_body())
 
 
 class Posed:

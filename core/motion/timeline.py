@@ -1,4 +1,4 @@
-"""A clip's timing. Frames may be unevenly spaced, and a cut joins nothing."""
+"""A clip's timing. Frames may be unevenly spaced."""
 
 from dataclasses import dataclass
 
@@ -12,14 +12,12 @@ from torch import Tensor
 class Timeline:
     steps_s: Tensor
     """[frames - 1, 1]"""
-    linked: Tensor
-    """[frames - 1, 1] 0 across a cut, else 1."""
     fps: float
 
     @classmethod
-    def of(cls, times_s: np.ndarray, cuts: np.ndarray, fps: float) -> "Timeline":
+    def of(cls, times_s: np.ndarray, fps: float) -> "Timeline":
         steps = torch.tensor(np.diff(times_s), dtype=torch.float32).clamp(min=0.25 / fps)
-        return cls(steps[:, None], torch.tensor(~cuts).float()[:, None], fps)
+        return cls(steps[:, None], fps)
 
     def frames_in(self, seconds: float) -> int:
         """An odd number, for a window."""
@@ -30,15 +28,15 @@ class Timeline:
 
     def velocity(self, values: Tensor) -> Tensor:
         """Per frame, the mean of the rates before and after it. Needs two frames."""
-        rates = (values.flatten(1).diff(dim=0) * self.linked / self.steps_s).unflatten(1, values.shape[1:])
+        rates = (values.flatten(1).diff(dim=0) / self.steps_s).unflatten(1, values.shape[1:])
         return (torch.cat([rates[:1], rates]) + torch.cat([rates, rates[-1:]])) / 2
 
     @property
     def velocity_stencil(self) -> Tensor:
-        return torch.cat([-1 / self.steps_s, 1 / self.steps_s], dim=1) * self.linked
+        return torch.cat([-1 / self.steps_s, 1 / self.steps_s], dim=1)
 
     @property
     def acceleration_stencil(self) -> Tensor:
         before, after = self.steps_s[:-1], self.steps_s[1:]
         taps = torch.cat([1 / before, -1 / before - 1 / after, 1 / after], dim=1)
-        return taps * 2 / (before + after) * self.linked[:-1] * self.linked[1:]
+        return taps * 2 / (before + after)

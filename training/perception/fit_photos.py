@@ -11,7 +11,7 @@ import numpy as np
 import torch
 import tyro
 
-from ...core.motion.background import BackgroundTracks
+from ...core.camera.path import CameraPath
 from ...core.motion.estimate import ANGLES, CAMERA, PELVIS
 from ...core.motion.solve import fit_clip
 from ...core.motion.surface import Posed
@@ -46,7 +46,7 @@ def fit_photo(network: Network, source: Labelled) -> dict[str, np.ndarray]:
     height, width = source.picture.shape[:2]
     footage = Footage("", "photo", width, height, 24.0, 0, np.zeros(1))
     problem, estimate = fit_clip(
-        footage, evidence_of([sighting]), BackgroundTracks([], [], np.zeros(0, bool)), None, silent
+        footage, evidence_of([sighting]), CameraPath.still(1, 42 / 36 * max(width, height), focal_known=False), silent
     )
 
     posed = Posed(problem.surface, estimate)

@@ -1,0 +1,1 @@
+"""The camera before the horse is fitted: from the background, or from the user's own track."""

@@ -1,0 +1,25 @@
+"""What is known of the camera before the horse is fitted."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class CameraPath:
+    """From the background, it lies in the first camera's axes at an unknown scale. The fit finds up and the scale."""
+
+    focal_px: np.ndarray
+    """[frames]"""
+    focal_known: bool
+    """If not, the fit may scale all focal lengths together."""
+    rotations: np.ndarray
+    """[frames, 3, 3] The camera's axes as columns: x right, y down, z forward."""
+    positions: np.ndarray
+    """[frames, 3] All zero for a camera that stays in one place."""
+    tracked: bool = False
+    """Whether this is the user's own track. It then lies in their world: metres, Z up, the floor at z = 0."""
+
+    @classmethod
+    def still(cls, frames: int, focal_px: float, focal_known: bool) -> "CameraPath":
+        return cls(np.full(frames, focal_px), focal_known, np.tile(np.eye(3), (frames, 1, 1)), np.zeros((frames, 3)))
