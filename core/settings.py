@@ -9,6 +9,7 @@ from .errors import HoofprintError
 
 WITHERS_HEIGHTS_M = (0.3, 2.5)
 FOCAL_LENGTHS_MM = (5.0, 2000.0)
+CAPTURE_RATES_FPS = (1.0, 10000.0)
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,12 @@ class Settings:
     """Metres. Sets the scale of the scene."""
     focal_mm: float | None = None
     """Focal length for a 36 mm sensor along the picture's longer side. Estimated by default."""
+    capture_fps: float | None = None
+    """The rate at which slow motion was filmed. The rate at which it plays, by default."""
+    camera: str | None = None
+    """A file with the camera that filmed the footage, which then fixes the world. Solved by default."""
+    varen: str | None = None
+    """A folder with the user's licensed VAREN files. Hoofprint's own horse by default."""
     avatar: bool = True
     """Whether to make the texture and the splats."""
     appearance_frames: slice | None = None
@@ -32,6 +39,8 @@ class Settings:
         _check_within("The withers height", self.withers_height, WITHERS_HEIGHTS_M, "m")
         if self.focal_mm is not None:
             _check_within("The focal length", self.focal_mm, FOCAL_LENGTHS_MM, "mm")
+        if self.capture_fps is not None:
+            _check_within("The capture rate", self.capture_fps, CAPTURE_RATES_FPS, "fps")
         if self.frames and self.frames.step not in (None, 1):
             raise HoofprintError(f"Frames {format_frames(self.frames)} have a step, but motion needs all. Give A:B.")
         if self.appearance_frames and self.appearance_frames.step is not None and self.appearance_frames.step < 1:
