@@ -36,24 +36,35 @@ SHARES = {
 _TELLING_TIMES_S = {"jump": (TAKEOFF_S - 0.3, TAKEOFF_S + 0.75), "rear": (0.2 * REAR_S, 0.8 * REAR_S)}
 
 
-def animate(
+def planned(
     action: str, rest_joints: Tensor, times_s: Sequence[float] | np.ndarray | Tensor, rng: np.random.Generator
-) -> tuple[Tensor, Tensor]:
-    """[frames, freedoms] radians and [frames, 3] pelvis positions. A seed gives one motion, however it is sampled."""
+) -> Plan:
     if action not in ACTIONS:
         raise ValueError(f"There is no action {action!r}: choose one of {', '.join(ACTIONS)}.")
     plan = Plan.empty(np.asarray(rest_joints, np.float64), np.asarray(times_s, np.float64))
     ACTIONS[action](plan, rng)
-    return torch.from_numpy(solve(plan)).float(), torch.from_numpy(plan.pelvis_positions).float()
+    return plan
+
+
+def animate(
+    action: str, rest_joints: Tensor, times_s: Sequence[float] | np.ndarray | Tensor, rng: np.random.Generator
+) -> tuple[Tensor, Tensor]:
+    """[frames, freedoms] radians and [frames, 3] pelvis positions. A seed gives one motion, however it is sampled."""
+    plan = planned(action, rest_joints, times_s, rng)
+    return torch.from_numpy(solve(plan)[0]).float(), torch.from_numpy(plan.pelvis_positions).float()
 
 
 def random_action(rng: np.random.Generator) -> str:
     return str(rng.choice(list(SHARES), p=list(SHARES.values())))
 
 
+def telling_time_s(action: str, rng: np.random.Generator) -> float:
+    """A moment at which the action shows what sets it apart."""
+    return rng.uniform(*_TELLING_TIMES_S.get(action, (0, 0)))
+
+
 def random_pose(rest_joints: Tensor, rng: np.random.Generator, action: str | None = None) -> tuple[Tensor, Tensor]:
     """[freedoms] radians and the pelvis's [3] position at a random moment, above the origin and facing about +X."""
     action = action or random_action(rng)
-    time_s = rng.uniform(*_TELLING_TIMES_S.get(action, (0, 0)))
-    angles, pelvis_positions = animate(action, rest_joints, [time_s], rng)
+    angles, pelvis_positions = animate(action, rest_joints, [telling_time_s(action, rng)], rng)
     return angles[0], pelvis_positions[0] * torch.tensor([0, 0, 1])

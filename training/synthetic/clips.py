@@ -1,6 +1,6 @@
 """Labelled video, with the exact horse, motion and camera as a reconstruction would hold them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -13,7 +13,6 @@ from ...core.body.kinematics import joint_rotations, pose_skeleton
 from ...core.body.model import load_body, motion_of
 from ...core.body.skeleton import JOINT_NAMES
 from ...core.result import Camera, Horse, Motion
-from .actions import animate, random_action
 from .company import outfit
 from .ground import GROUNDS, random_ground
 from .horses import Individual, pose, random_individual
@@ -21,6 +20,7 @@ from .light import direction, random_light
 from .paddock import Paddock, build_paddock
 from .pictures import Picture, labelled
 from .render import Quality, Stage, render
+from .sequences import Sequence, random_sequence
 from .sky import backdrop
 from .surfaces import Surface
 from .view import View
@@ -34,13 +34,14 @@ _FAR_QUALITY = Quality(sun_reach=75, sun_cells=1024, sky_directions=0)
 class Shot:
     """All that is needed to film a clip."""
 
-    action: str
     individual: Individual
     times_s: np.ndarray
-    angles: Tensor
-    pelvis_positions: Tensor
+    sequence: Sequence
+    camera: str
+    """One of `cameras.CAMERAS`."""
     views: list[View]
-    paddock: Paddock
+    paddock: Callable[[], Paddock]
+    """Built only when the shot is filmed."""
     outfit_seed: int | None = None
     """None leaves the horse bare."""
 
@@ -58,11 +59,13 @@ class Clip:
 
 def film(shot: Shot, quality: Quality = _CLIP_QUALITY, defocus_px: float = 0.0) -> Iterator[Picture]:
     """What lies beyond the fence is drawn first and blurred by `defocus_px`, then the paddock in front of it."""
-    paddock = shot.paddock
-    for angles, pelvis_position, view in zip(shot.angles, shot.pelvis_positions, shot.views, strict=True):
+    paddock, sequence = shot.paddock(), shot.sequence
+    for angles, pelvis_position, view in zip(sequence.angles, sequence.pelvis_positions, shot.views, strict=True):
         horse = pose(shot.individual, angles, pelvis_position)
         centre = horse.joints[2]
-        worn = [] if shot.outfit_seed is None else outfit(horse, shot.action, np.random.default_rng(shot.outfit_seed))
+        worn = (
+            [] if shot.outfit_seed is None else outfit(horse, sequence.action, np.random.default_rng(shot.outfit_seed))
+        )
         beyond = backdrop(paddock.panorama, view)
         if trees := [tree for tree in paddock.far if _in_sight(tree, view)]:
             beyond, _ = render(Stage(trees, paddock.ground, paddock.light, np.zeros(3)), view, beyond, _FAR_QUALITY)
@@ -107,9 +110,9 @@ def random_clip(
 
     `heading` is about that of `Picture` in the middle of the clip. A `dressed` horse may have tack and a rider.
     """
-    individual, action = random_individual(rng), action or random_action(rng)
-    times_s = np.arange(frames) / fps
-    angles, pelvis_positions = animate(action, individual.rest_joints, times_s, rng)
+    individual, times_s = random_individual(rng), np.arange(frames) / fps
+    sequence = random_sequence(individual.rest_joints, times_s, rng, action)
+    angles, pelvis_positions = sequence.angles, sequence.pelvis_positions
     path = trunk_path(individual, angles, pelvis_positions, fps)
     middle = path[frames // 2]
     travel = float(np.linalg.norm(path - middle, axis=1).max())
@@ -130,7 +133,12 @@ def random_clip(
     light = random_light(azimuth, ground.albedo, rng)._replace(haze=0.001)
     paddock = build_paddock(middle * (1, 1, 0), distance + 2, ground, light, size[0] / 960, rng)
     outfit_seed = int(rng.integers(2**31)) if dressed else None
-    shot = Shot(action, individual, times_s, angles, pelvis_positions, views, paddock, outfit_seed)
+    return filmed(
+        Shot(individual, times_s, sequence, "pan" if panning else "fixed", views, lambda: paddock, outfit_seed)
+    )
+
+
+def filmed(shot: Shot) -> Clip:
     return Clip(shot, list(film(shot)), *truth(shot))
 
 
@@ -138,8 +146,12 @@ def truth(shot: Shot) -> tuple[Horse, Motion, Camera]:
     """In metres, for a withers height of `WITHERS_HEIGHT_M`."""
     transforms = np.array([view.T_world_camera for view in shot.views], np.float32)
     transforms[:, :3, 3] *= WITHERS_HEIGHT_M
+    sequence = shot.sequence
+    motion = motion_of(
+        sequence.angles, sequence.pelvis_positions * WITHERS_HEIGHT_M, np.ones(len(transforms), np.float32)
+    )
     return (
         load_body().horse(shot.individual.shape, WITHERS_HEIGHT_M),
-        motion_of(shot.angles, shot.pelvis_positions * WITHERS_HEIGHT_M, np.ones(len(transforms), np.float32)),
+        replace(motion, contacts=sequence.contacts.numpy()),
         Camera(np.array([view.focal_px for view in shot.views], np.float32), transforms),
     )

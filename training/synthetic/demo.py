@@ -8,7 +8,7 @@ import torch
 
 from ...core.body.model import load_body
 from ...core.video.writer import write_video
-from .actions import animate
+from .actions import planned
 from .clips import Shot, film, trunk_path
 from .coats import Coat
 from .colours import colour
@@ -17,6 +17,7 @@ from .horses import Individual
 from .light import daylight, direction
 from .paddock import build_paddock
 from .render import Quality
+from .sequences import sequence_of
 from .view import View
 
 OUTPUT = Path(__file__).parents[2] / "demo" / "horse.mp4"
@@ -41,8 +42,8 @@ def demo_shot() -> Shot:
     coat = Coat("bay", "blaze", socks=(0.17, 0.2, 0.14, 0), gloss=0.95, mottling=0.14)
     individual = Individual.of(shape, coat, np.random.default_rng(COAT_SEED))
     times_s = np.arange(FRAMES) / FPS
-    angles, pelvis_positions = animate("trot", individual.rest_joints, times_s, np.random.default_rng(MOTION_SEED))
-    path = trunk_path(individual, angles, pelvis_positions, FPS)
+    sequence = sequence_of("trot", planned("trot", individual.rest_joints, times_s, np.random.default_rng(MOTION_SEED)))
+    path = trunk_path(individual, sequence.angles, sequence.pelvis_positions, FPS)
     eye = np.array([path[-1, 0] + 1.6, path[-1, 1] - 9.0, 0.95])
     views = [View.aimed(eye, target, 3000.0, SIZE) for target in path]
 
@@ -55,7 +56,7 @@ def demo_shot() -> Shot:
     azimuths, distances = rng.uniform(last - 0.2, first + 0.2, 160_000), 6.5 + rng.gamma(1.4, 3.2, 160_000)
     roots = eye[:2] + distances[:, None] * direction(azimuths, 0 * azimuths)[:, :2]
     paddock = replace(paddock, near=[*paddock.near, grass(ground, roots, 0.026, 0.007, rng)])
-    return Shot("trot", individual, times_s, angles, pelvis_positions, views, paddock)
+    return Shot(individual, times_s, sequence, "pan", views, lambda: paddock)
 
 
 def main() -> None:

@@ -51,6 +51,17 @@ def grass(ground: Ground, roots: np.ndarray, height: float, width: float, rng: n
     return shards(corners, unit(lean), albedos)
 
 
+def clods(ground: Ground, places: np.ndarray, rng: np.random.Generator) -> Surface:
+    """A low pyramid of earth or stone at each of [clods, 2] places."""
+    count = len(places)
+    feet, sizes = np.column_stack([places, np.zeros(count)])[:, None], 0.012 + rng.exponential(0.01, (count, 1, 1))
+    around = rng.uniform(0, 2 * np.pi, (count, 1)) + np.radians([0, 120, 240])
+    rim = feet + sizes * direction(around, 0 * around)
+    corners = np.stack([rim, np.roll(rim, 1, 1), (feet + sizes * (0, 0, 0.6)).repeat(3, 1)], 2).reshape(-1, 3, 3)
+    normals = unit(np.cross(corners[:, 2] - corners[:, 0], corners[:, 1] - corners[:, 0]))
+    return shards(corners, normals, ground.albedo * np.exp(rng.normal(-0.1, 0.4, (count, 1))).repeat(9, 0))
+
+
 def draw_ground(
     backdrop: np.ndarray, ground: Ground, view: View, light: Light, sun: DepthMap, dome: Dome, centre: np.ndarray
 ) -> None:

@@ -80,3 +80,9 @@ def pose(individual: Individual, angles: Tensor, pelvis_position: Tensor, owner:
     vertices = skin(skeleton, individual.rest_vertices, weights)[0].contiguous().numpy()
     surface = Surface(vertices, faces, vertex_normals(vertices, faces), individual.paint, owner, coarse_faces)
     return PosedHorse(individual, surface, skeleton.joints[0].numpy(), skeleton.Ts_world_rest[0].numpy())
+
+
+def outline_points(individual: Individual, angles: Tensor, pelvis_positions: Tensor) -> np.ndarray:
+    """[frames, points, 3] Enough of the surface to frame a camera by."""
+    skeleton = pose_skeleton(individual.rest_joints, joint_rotations(angles), pelvis_positions)
+    return skin(skeleton, individual.rest_vertices[::40], _mesh()[2][::40]).double().numpy()

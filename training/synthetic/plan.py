@@ -12,6 +12,7 @@ LEGS = ("LB", "RB", "LF", "RF")
 HINDS, FORES = (0, 1), (2, 3)
 TOE_AHEAD_OF_COFFIN = 0.055
 HOOF_LENGTH = 0.088
+PLANTED_WITHIN = 0.002
 LOWEST, HIGHEST = np.radians([(freedom.lowest, freedom.highest) for freedom in FREEDOMS]).T.copy()
 AXES = np.array([int(freedom.axis) for freedom in FREEDOMS])
 
@@ -61,15 +62,16 @@ class Plan:
         return self.rest_joints[JOINT_NAMES.index(name)]
 
 
-def solve(plan: Plan) -> np.ndarray:
-    """[frames, freedoms] radians, within the joints' limits."""
+def solve(plan: Plan) -> tuple[np.ndarray, np.ndarray]:
+    """[frames, freedoms] radians within the joints' limits, and [frames, legs] whether each toe is planted."""
+    misses = np.zeros(plan.hold.shape)
     angles = np.radians(plan.angles).clip(LOWEST, HIGHEST)
     for leg, name in enumerate(LEGS):
         trunk = FREEDOM_JOINTS.index(JOINT_NAMES.index("LScapula" if leg in FORES else "Spine"))
         own = sorted([*hinges(leg), FREEDOM_INDEX[f"{name}Leg1.roll"], FREEDOM_INDEX[f"{name}Leg1.yaw"]])
         chain = np.array([*range(trunk), *own])
         pivots = np.vstack([plan.rest_joints[np.array(FREEDOM_JOINTS)[chain]], rest_toe(plan.rest_joints, leg)])
-        angles[:, chain] = _reach(
+        angles[:, chain], misses[:, leg] = _reach(
             np.ascontiguousarray(angles[:, chain]),
             np.stack([LOWEST[chain], HIGHEST[chain]]),
             AXES[chain],
@@ -78,7 +80,7 @@ def solve(plan: Plan) -> np.ndarray:
             plan.pelvis_positions,
             np.column_stack([plan.toes[:, leg], np.radians(plan.hoof_pitches[:, leg]), plan.hold[:, leg]]),
         )
-    return angles
+    return angles, (plan.hold > 1 - 1e-9) & (plan.toes[..., 2] < 1e-9) & (misses < PLANTED_WITHIN)
 
 
 def _compliance(leg: int) -> np.ndarray:
@@ -132,8 +134,12 @@ def _reach(
     compliance: np.ndarray,
     starts: np.ndarray,
     wishes: np.ndarray,
-) -> np.ndarray:
-    """Damped least squares on [frames, chain] angles. A wish is the toe's x, y and z, the hoof's pitch and the hold."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """Damped least squares on [frames, chain] angles, and by how far each toe misses.
+
+    A wish is the toe's x, y and z, the hoof's pitch and the hold.
+    """
+    misses = np.zeros(len(angles))
     damping = np.diag(np.array([1e-3, 1e-3, 1e-3, 1e-2]))
     for frame in range(len(angles)):
         pose, hold = angles[frame], wishes[frame, 4]
@@ -146,6 +152,7 @@ def _reach(
         for _ in range(24):
             hoof, jacobian = _hoof(pose, axes, bones, starts[frame])
             error = goal - hoof
+            misses[frame] = np.sqrt(error[0] ** 2 + error[1] ** 2 + error[2] ** 2)
             error[3] = (error[3] + np.pi) % (2 * np.pi) - np.pi
             yielding = compliance @ jacobian.T
             for link in range(len(pose)):
@@ -158,4 +165,4 @@ def _reach(
                 pose[link] = min(max(pose[link] + shrink * step[link], limits[0, link]), limits[1, link])
             if np.abs(step).max() < 2e-4:
                 break
-    return angles
+    return angles, misses
