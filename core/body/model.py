@@ -79,8 +79,13 @@ def motion_of(angles: Tensor, pelvis_positions: Tensor, confidence: np.ndarray) 
 
 
 def posed_vertices(horse: Horse, motion: Motion, rows: slice | list[int] | np.ndarray) -> np.ndarray:
-    """[rows, vertices, 3] in the world."""
+    """[rows, vertices, 3] in the world, with muscles where the horse and the motion both have them."""
     rotations = roma.unitquat_to_rotmat(roma.quat_wxyz_to_xyzw(torch.tensor(motion.quats_parent_joint[rows])))
     skeleton = pose_skeleton(torch.tensor(horse.joints), rotations, torch.tensor(motion.pelvis_positions[rows]))
     weights = dense_weights(torch.tensor(horse.skin_joints), torch.tensor(horse.skin_weights))
-    return skin(skeleton, torch.tensor(horse.vertices), weights).contiguous().numpy()
+    vertices = skin(skeleton, torch.tensor(horse.vertices), weights).contiguous()
+    if horse.pose_offsets is not None and motion.offset_weights is not None:
+        offsets = torch.from_numpy(np.tensordot(motion.offset_weights[rows], horse.pose_offsets, 1))
+        for axis in range(3):
+            vertices += weights @ skeleton.Rs_world_joint[..., axis] * offsets[..., axis, None]
+    return vertices.numpy()
