@@ -7,7 +7,7 @@ import numba
 import numpy as np
 
 from .colours import mix, pick
-from .light import DepthMap, Dome, Light, lit
+from .light import DepthMap, Dome, Light, direction, lit
 from .noise import flat_noise_at, fractal
 from .surfaces import Surface, shards, unit
 from .view import View
