@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import ndimage, sparse
+from scipy.spatial import KDTree
 
 from ..raster import rasterise
 from ..result import Horse
@@ -14,36 +15,35 @@ def texture_places(uvs: np.ndarray) -> np.ndarray:
     return uvs * np.array([1, -1], np.float32) + np.array([0, 1], np.float32)
 
 
+def mirrored_vertices(faces: np.ndarray, face_uvs: np.ndarray, count: int) -> np.ndarray:
+    """[vertices] Each one's twin on the other side. Every body has our UV layout, whose halves mirror each other."""
+    images, twins = face_uvs * [-1, 1] + [1, 0], np.arange(count)
+    opposite = np.asarray(KDTree(face_uvs.mean(axis=1)).query(images.mean(axis=1))[1])
+    corners = np.linalg.norm(images[:, :, None] - face_uvs[opposite][:, None], axis=3).argmin(axis=2)
+    twins[faces] = faces[opposite[:, None], corners]
+    return twins
+
+
 class Atlas:
     """The texels that some face covers, in a flat list."""
 
     def __init__(self, horse: Horse) -> None:
-        self._faces, self._corners = horse.faces, texture_places(horse.face_uvs) * TEXTURE_SIDE
-        points = np.pad(self._corners.reshape(-1, 2), ((0, 0), (0, 1)), constant_values=1)
+        corners = texture_places(horse.face_uvs) * TEXTURE_SIDE
+        points = np.pad(corners.reshape(-1, 2), ((0, 0), (0, 1)), constant_values=1)
         apart = np.arange(len(points), dtype=np.int32).reshape(-1, 3)
         faces, barycentrics, _ = rasterise(points, apart, TEXTURE_SIDE, TEXTURE_SIDE)
         covered = faces >= 0
-        self.face, self._barycentrics = faces[covered], barycentrics[covered]
+        self.face = faces[covered]
         self.interpolation = sparse.csr_array(
-            (self._barycentrics.ravel(), horse.faces[self.face].ravel(), 3 * np.arange(len(self.face) + 1)),
+            (barycentrics[covered].ravel(), horse.faces[self.face].ravel(), 3 * np.arange(len(self.face) + 1)),
             shape=(len(self.face), len(horse.vertices)),
         )
         """[texels, vertices]"""
         nearest = ndimage.distance_transform_edt(~covered, return_distances=False, return_indices=True)
         self._nearest_texel = (covered.cumsum(dtype=np.int32).reshape(covered.shape) - 1)[tuple(np.asarray(nearest))]
+        self.mirror = self._nearest_texel[:, ::-1][covered]
+        """[texels] The texel at the same spot on the horse's other side."""
 
     def picture(self, values: np.ndarray) -> np.ndarray:
         """[texels, channels] -> a square picture. Each island's rim is carried out into the gaps around it."""
         return values.take(self._nearest_texel, axis=0)
-
-    def mirrored_texels(self, mirror: np.ndarray) -> np.ndarray:
-        """[texels] The texel at the same spot on the horse's other side; itself where the mesh has none."""
-        images = mirror[self._faces]
-        by_corners = {corners: face for face, corners in enumerate(map(frozenset, self._faces.tolist()))}
-        twins = [by_corners.get(corners, face) for face, corners in enumerate(map(frozenset, images.tolist()))]
-        matches = images[:, :, None] == self._faces[twins][:, None]
-        order = np.where(matches.any(axis=2).all(axis=1)[:, None], matches.argmax(axis=2), np.arange(3))
-        corners = self._corners[np.array(twins)[:, None], order]
-        places = np.einsum("tc,tca->at", self._barycentrics, corners.take(self.face, axis=0))
-        x, y = places.clip(0, TEXTURE_SIDE - 1).astype(int)
-        return self._nearest_texel[y, x]

@@ -1,6 +1,5 @@
 """The avatar's steps, in order."""
 
-from ..body.model import load_body
 from ..errors import HoofprintError
 from ..progress import Progress, silent
 from ..result import Avatar, Result
@@ -35,7 +34,7 @@ def make_avatar(
         views.append(view)
         progress(STAGE, len(views), len(rows) + LAST_STEPS)
     horse = result.horse
-    surface, atlas = Surface(horse, load_body().mirror.numpy()), Atlas(horse)
+    surface, atlas = Surface(horse), Atlas(horse)
     coat = fuse(views, surface, atlas)
     texture = complete_texture(coat, surface, atlas)
     return Avatar(texture, surface.share_of_skin(coat.seen), **bind_splats(horse, result.motion, texture))

@@ -24,7 +24,7 @@ def complete_texture(coat: Coat, surface: Surface, atlas: Atlas) -> np.ndarray:
     base = _base_colours(coat, symmetry, surface)
     base[eyes] = EYE
     values = atlas.interpolation @ np.column_stack([base, symmetry, ~eyes]).astype(np.float32)
-    twins = coat.texels.take(atlas.mirrored_texels(surface.mirror), axis=0)
+    twins = coat.texels.take(atlas.mirror, axis=0)
     layers = values[:, 4:] * (coat.texels + (1 - coat.texels[:, 3:]) * values[:, 3:4] * twins)
     return atlas.picture(to_srgb(layers[:, :3] + (1 - layers[:, 3:]) * values[:, :3]))
 

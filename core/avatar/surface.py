@@ -7,6 +7,7 @@ from scipy.spatial import KDTree
 
 from ..body.skeleton import Part
 from ..result import Horse
+from .atlas import mirrored_vertices
 
 HAIR_NEIGHBOURS = 6
 LOWER_LEGS = 0.33
@@ -16,8 +17,9 @@ LOWER_LEGS = 0.33
 class Surface:
     """Lengths are in heights of the resting horse. Nothing spreads from one `Part` to another."""
 
-    def __init__(self, horse: Horse, mirror: np.ndarray) -> None:
-        self.part, self.mirror, self.faces = horse.part, mirror, horse.faces
+    def __init__(self, horse: Horse) -> None:
+        self.part, self.faces = horse.part, horse.faces
+        self.mirror = mirrored_vertices(horse.faces, horse.face_uvs, len(horse.vertices))
         vertices = horse.vertices / horse.vertices[:, 2].max()
         count, hair = len(vertices), np.flatnonzero(horse.part >= Part.MANE)
         # Locks of hair are separate pieces of mesh, so they are tied to those around them.
