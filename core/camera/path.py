@@ -1,6 +1,6 @@
 """What is known of the camera before the horse is fitted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -19,6 +19,14 @@ class CameraPath:
     """[frames, 3] All zero for a camera that stays in one place."""
     tracked: bool = False
     """Whether this is the user's own track. It then lies in their world: metres, Z up, the floor at z = 0."""
+    sure: np.ndarray = field(default_factory=lambda: np.ones(0, bool))
+    """[frames] False where the step into that frame was not measured, only bridged. All True unless given."""
+    ground: np.ndarray | None = None
+    """[4] The unit up normal n and the d of n . x + d = 0, where parallax shows the ground around the hooves."""
+
+    def __post_init__(self) -> None:
+        if not len(self.sure):
+            object.__setattr__(self, "sure", np.ones(len(self.focal_px), bool))
 
     @classmethod
     def still(cls, frames: int, focal_px: float, focal_known: bool) -> "CameraPath":

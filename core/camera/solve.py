@@ -1,20 +1,47 @@
 """The camera's lens and path, from the footage's background."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..progress import Progress
-from ..result import Evidence
+from ..result import Evidence, Footage
 from ..video import Video
-from .background import camera_turns, estimate_focal, follow_background, follow_zoom
+from .models import explain
 from .path import CameraPath
+from .resection import resect
+from .sightings import scenery
+from .tracks import Tracks, follow_background
+from .transfer import PLACE, ZOOM
 
 SENSOR_MM = 36.0
 USUAL_FOCAL_MM = 42.0
+USUAL_DEVIATION, KNOWN_DEVIATION, GIVEN_DEVIATION = 0.45, 0.025, 1e-5
+"""Of the focal length's logarithm."""
+FEWEST_SURE = 0.2
+"""With a smaller share of its steps measured, a path is made of chance matches."""
 
 
 def solve_camera(video: Video, evidence: Evidence, focal_mm: float | None, progress: Progress) -> CameraPath:
-    footage, tracks = video.footage, follow_background(video, evidence, progress)
-    focal, known = (focal_mm / SENSOR_MM, True) if focal_mm else estimate_focal(tracks, USUAL_FOCAL_MM / SENSOR_MM)
-    focals = follow_zoom(tracks, focal, footage.fps)
-    longer_side = max(footage.width, footage.height)
-    return CameraPath(focals * longer_side, known, camera_turns(tracks, focals), np.zeros((len(focals), 3)))
+    """The path of one shot. Under a zoom, `focal_mm` is the median focal length."""
+    return path_of(follow_background(video, evidence, progress), video.footage, evidence, focal_mm)
+
+
+def path_of(tracks: Tracks, footage: Footage, evidence: Evidence, focal_mm: float | None) -> CameraPath:
+    times_s, count = footage.times_s, len(footage.times_s)
+    lens, longer_side = (focal_mm or USUAL_FOCAL_MM) / SENSOR_MM, max(footage.width, footage.height)
+    unknown = replace(CameraPath.still(count, lens * longer_side, bool(focal_mm)), sure=np.arange(count) == 0)
+    seen = scenery(tracks, times_s)
+    if not len(seen.cameras):
+        return unknown
+    bundle = explain(seen, lens * max(tracks.size), GIVEN_DEVIATION if focal_mm else USUAL_DEVIATION)
+    cameras, sure = resect(tracks, seen, bundle, times_s)
+    if sure[1:].mean() < FEWEST_SURE:
+        return unknown
+    if bundle.still:
+        return replace(unknown, sure=sure)
+    focal_px = np.exp(cameras.values[:, ZOOM]) * longer_side / max(tracks.size)
+    if focal_mm:
+        focal_px *= lens * longer_side / np.median(focal_px)
+    known = bool(focal_mm) or bundle.focal_deviation < KNOWN_DEVIATION
+    return CameraPath(focal_px, known, cameras.rotations, cameras.values[:, PLACE], sure=sure)
