@@ -12,9 +12,9 @@ from ..avatar.atlas import mirrored_vertices
 from ..body.kinematics import dense_weights, pose_skeleton, skin
 from ..body.model import Body, load_body
 from ..body.skeleton import LANDMARKS, PARENTS, Part
-from .files import BETAS, Varen, sparse_weights
+from .files import BETAS, Varen, share_of, sparse_weights
 from .registration import Registration, Skin, register
-from .transfer import hair_roots, nearest_vertices, share_of, transfer_uvs
+from .transfer import hair_roots, nearest_vertices, transfer_uvs
 
 HAIR_SHAPES = ("mane_", "tail_")
 """Those of our directions that are kept, after VAREN's own."""

@@ -61,6 +61,11 @@ def load_varen(folder: Path) -> Varen:
     )
 
 
+def share_of(weights: np.ndarray, *joints: str) -> np.ndarray:
+    """[vertices] How much of each follows these joints."""
+    return weights @ np.isin(JOINT_NAMES, joints)
+
+
 def sparse_weights(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """[vertices, joints] -> joints and weights [vertices, n], where n is the most that any vertex has."""
     joints = np.argsort(-weights, axis=1, kind="stable")[:, : (weights > 0).sum(1).max()]

@@ -11,8 +11,9 @@ from torch import Tensor
 
 from ..body.kinematics import dense_weights, joint_rotations, pose_skeleton, skin
 from ..body.model import Body
-from ..body.skeleton import FREEDOMS, JOINT_NAMES, LEGS, Part
+from ..body.skeleton import FREEDOMS, LEGS, Part
 from ..raster import vertex_normals
+from .files import share_of
 
 LIMBS = [
     *([f"{leg}{bone}" for bone in ("Leg2", "Leg3", "Leg4", "Toe")] for leg in LEGS),
@@ -39,7 +40,7 @@ class Skin:
 
     def features(self) -> np.ndarray:
         """[vertices, n] Position, normal and limb: near each other only where two skins correspond."""
-        limbs = self.weights @ np.stack([np.isin(JOINT_NAMES, limb) for limb in LIMBS], axis=1)
+        limbs = np.stack([share_of(self.weights, *limb) for limb in LIMBS], axis=1)
         return np.c_[self.vertices, NORMAL_GAP * vertex_normals(self.vertices, self.faces), LIMB_GAP * limbs]
 
 

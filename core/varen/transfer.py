@@ -4,7 +4,8 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from ..body.skeleton import JOINT_NAMES, Part
+from ..body.skeleton import Part
+from .files import share_of
 from .registration import Skin
 
 CANDIDATES = 6
@@ -53,10 +54,6 @@ def transfer_uvs(ours: Skin, face_uvs: np.ndarray, other: Skin) -> np.ndarray:
     across = np.linalg.norm(own - middles[:, None] - spokes, axis=2, keepdims=True) > SEAM_JUMP
     continued = middles[:, None] + spokes * OVERHANG / np.maximum(lengths, OVERHANG)
     return np.where(across, continued, own).clip(0, 1).astype(np.float32)
-
-
-def share_of(weights: np.ndarray, *joints: str) -> np.ndarray:
-    return weights @ np.isin(JOINT_NAMES, joints)
 
 
 def hair_roots(hair: np.ndarray, part: np.ndarray, on: Skin) -> sparse.csr_array:
