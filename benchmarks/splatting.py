@@ -19,7 +19,7 @@ from ..core.splatting import Gaussians, backend_for, posed_gaussians, render
 from ..tests.splatting_reference import pictures_and_gradients, relative_errors, render_plainly
 from ..training.synthetic.view import View
 
-SIZE, FOCAL_PX, EYE = (512, 512), 1150.0, np.array([1.5, -6, 1.6])
+SIZE, FOCAL_PX, EYE = (512, 512), 1100.0, np.array([1.5, -6, 1.6])
 
 
 def horse_in_view() -> tuple[Gaussians, Tensor]:

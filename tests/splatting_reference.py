@@ -1,5 +1,7 @@
 """The rasteriser in plain PyTorch, with gradients by autograd: what every backend must match."""
 
+from functools import cache
+
 import roma
 import torch
 
@@ -50,15 +52,17 @@ def render_plainly(gaussians, T_world_camera, focal_px, size, blur_px2=0.3):
     return picture[..., :-1], picture[..., -1]
 
 
+@cache
+def uneven(shape, device):
+    return (torch.arange(shape.numel(), device=device) % 7 - 2.0).view(shape)
+
+
 def pictures_and_gradients(renderer, gaussians, T_world_camera, *lens):
     """By name: colour, alpha, and the gradients of a fixed, uneven sum of both."""
     leaves = {name: tensor.detach().requires_grad_() for name, tensor in vars(gaussians).items()}
     pose = T_world_camera.detach().requires_grad_()
     colour, alpha = renderer(type(gaussians)(**leaves), pose, *lens)
-    weights = [
-        (torch.arange(part.numel(), device=part.device) % 7 - 2).view(part.shape).to(part) for part in (colour, alpha)
-    ]
-    torch.autograd.backward([colour, alpha], weights)
+    torch.autograd.backward([colour, alpha], [uneven(part.shape, part.device).to(part) for part in (colour, alpha)])
     gradients = {name: leaf.grad for name, leaf in leaves.items()}
     return {"colour": colour.detach(), "alpha": alpha.detach(), "camera": pose.grad[:3], **gradients}
 

@@ -8,39 +8,41 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .kernels import blend_tiles, list_by_tile, unblend_tiles
+from .kernels import TILE, blend_tiles, list_by_tile, unblend_tiles
 
 
 def blend(footprints: Tensor, colours: Tensor, depths: Tensor, size: tuple[int, int]) -> tuple[Tensor, Tensor]:
     """Premultiplied colour and alpha, from what `projection.project` returns."""
-    return _Blend.apply(torch.cat([footprints, colours], dim=1).float(), depths.float(), size)  # pyright: ignore[reportReturnType]
+    (width, height), (across, down) = size, (-(-side // TILE) for side in size)
+
+    def untiled(tiles: Tensor) -> Tensor:
+        blocks = tiles.view(down, across, -1, TILE, TILE).permute(2, 0, 3, 1, 4)
+        return blocks.reshape(-1, down * TILE, across * TILE)[:, :height, :width]
+
+    colour, alpha = _Blend.apply(torch.cat([footprints, colours], dim=1).float(), depths.float(), across, down)  # pyright: ignore[reportGeneralTypeIssues]
+    return untiled(colour).permute(1, 2, 0), untiled(alpha)[0]
 
 
 class _Blend(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, splats: Tensor, depths: Tensor, size: tuple[int, int]) -> tuple[Tensor, Tensor]:
-        width, height = size
-        starts, members = list_by_tile(splats.detach().numpy(), _nearest_first(depths.numpy()), width, height)
-        listed = splats.detach().numpy().take(members, axis=0)
-        colour = np.zeros((height, width, splats.shape[1] - 6), np.float32)
-        clear, ends = np.ones((height, width), np.float32), np.full((height, width), len(members), np.int32)
-        _on_all_tiles(blend_tiles, starts, listed, colour, clear, ends)
-        ctx.shape, ctx.members, ctx.state = splats.shape, members, (starts, listed, clear, ends)
+    def forward(ctx: Any, splats: Tensor, depths: Tensor, across: int, down: int) -> tuple[Tensor, Tensor]:
+        order = _nearest_first(depths.numpy())
+        starts, members, entries, runs = list_by_tile(splats.detach().numpy(), order, across, down)
+        clear = np.ones((across * down, TILE * TILE), np.float32)
+        colour = np.zeros((len(clear), splats.shape[1] - 6, TILE * TILE), np.float32)
+        ends = np.full(clear.shape, len(members), np.int32)
+        _on_all_tiles(blend_tiles, starts, entries, runs, ends, clear, colour)
+        ctx.shape, ctx.state = splats.shape, (starts, members, entries, runs, ends, clear)
         return torch.from_numpy(colour), torch.from_numpy(1 - clear)
 
     @staticmethod
     @torch.autograd.function.once_differentiable
-    def backward(ctx: Any, d_colour: Tensor, d_alpha: Tensor) -> tuple[Tensor, None, None]:  # pyright: ignore[reportIncompatibleMethodOverride]
-        starts, listed, clear, ends = ctx.state
-        d_listed = np.zeros_like(listed)  # a row per splat and tile, so that threads never share one
-        d_behind = -clear * d_alpha.numpy()
-        _on_all_tiles(
-            unblend_tiles, starts, listed, d_colour.contiguous().numpy(), d_behind, clear.copy(), ends, d_listed
-        )
-        d_splats = d_colour.new_zeros(ctx.shape).index_add_(
-            0, torch.from_numpy(ctx.members), torch.from_numpy(d_listed)
-        )
-        return d_splats, None, None
+    def backward(ctx: Any, d_colour: Tensor, d_alpha: Tensor) -> tuple[Tensor | None, ...]:  # pyright: ignore[reportIncompatibleMethodOverride]
+        starts, members, entries, runs, ends, clear = ctx.state
+        d_entries = torch.zeros(entries.shape)  # a row per splat and tile, so that threads never share one
+        gradients = d_colour.contiguous().numpy(), -clear * d_alpha.numpy(), d_entries.numpy()
+        _on_all_tiles(unblend_tiles, starts, entries, runs, ends, clear.copy(), *gradients)
+        return torch.zeros(ctx.shape).index_add_(0, torch.from_numpy(members), d_entries), None, None, None
 
 
 def _nearest_first(depths: np.ndarray) -> np.ndarray:
@@ -50,6 +52,6 @@ def _nearest_first(depths: np.ndarray) -> np.ndarray:
 
 def _on_all_tiles(kernel: Callable[..., None], starts: np.ndarray, *arrays: np.ndarray) -> None:
     """Deal the tiles to torch's number of threads, fullest first."""
-    tiles, threads = np.argsort(-np.diff(starts)), torch.get_num_threads()
+    tiles, threads = np.argsort(-np.diff(starts)).astype(np.uint32), torch.get_num_threads()
     with ThreadPoolExecutor(threads) as pool:
         list(pool.map(lambda thread: kernel(tiles[thread::threads].copy(), starts, *arrays), range(threads)))

@@ -1,145 +1,149 @@
-"""The CPU's inner loops. A splat is a row of a footprint's six numbers, then its colour. The cut-offs are gsplat's."""
+"""The CPU's inner loops. A splat is a row of a footprint's six numbers, then its colour. The cut-offs are gsplat's.
+
+A tile's pixels lie in one run. The loops over them have no branch, no float64 and no signed index, so they become SIMD.
+"""
 
 import numba
 import numpy as np
+from numpy import float32
 
-TILE = 32
-FAINTEST_ALPHA, STRONGEST_ALPHA = 1 / 255, 0.999
-LEAST_CLEAR = 1e-4
+TILE = 16
+FAINTEST_ALPHA, STRONGEST_ALPHA = float32(1 / 255), float32(0.999)
+LEAST_CLEAR = float32(1e-4)
 """A pixel ends before the splat that would leave it this transparent."""
+
+_ZERO, _HALF, _ONE = float32(0), float32(0.5), float32(1)
+_YS, _XS = np.indices((TILE, TILE), float32).reshape(2, -1) + _HALF
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
-def list_by_tile(splats: np.ndarray, order: np.ndarray, width: int, height: int) -> tuple[np.ndarray, np.ndarray]:
-    """Tile t is touched by the splats `members[starts[t] : starts[t + 1]]`, which keep this order."""
-    across, down = -(-width // TILE), -(-height // TILE)
+def list_by_tile(splats: np.ndarray, order: np.ndarray, across: int, down: int) -> tuple[np.ndarray, ...]:
+    """List the splats that touch each tile, in this order. Tile t has the entries `starts[t] : starts[t + 1]`.
+
+    Returns `starts`, and for each entry its splat's index, the splat placed from the tile's corner, and its pixels' run.
+    """
     boxes, starts = np.zeros((len(splats), 4), np.int32), np.zeros(across * down + 1, np.int64)
     for splat in range(len(splats)):
         x, y, xx, xy, yy, opacity = _footprint(splats, splat)
-        reach = _reach(opacity) / (xx * yy - xy * xy)
-        if not (reach > 0 and np.isfinite(x + y + reach)):
+        reach = 2 * np.log(opacity / FAINTEST_ALPHA) / (xx * yy - xy * xy)
+        if not (opacity > FAINTEST_ALPHA and reach > 0 and np.isfinite(x + y + reach)):
             continue
-        left, right = _span(x, np.sqrt(reach * yy), 0, width)
-        top, bottom = _span(y, np.sqrt(reach * xx), 0, height)
+        left, right = _span(x, np.sqrt(reach * yy), across * TILE)
+        top, bottom = _span(y, np.sqrt(reach * xx), down * TILE)
         if left < right and top < bottom:
-            boxes[splat] = top // TILE, (bottom - 1) // TILE + 1, left // TILE, (right - 1) // TILE + 1
-        for row in range(boxes[splat, 0], boxes[splat, 1]):
-            for column in range(boxes[splat, 2], boxes[splat, 3]):
-                starts[row * across + column + 1] += 1
+            boxes[splat] = top, bottom, left // TILE, (right - 1) // TILE + 1
+            for row in range(top // TILE, (bottom - 1) // TILE + 1):
+                for column in range(boxes[splat, 2], boxes[splat, 3]):
+                    starts[row * across + column + 1] += 1
     starts = starts.cumsum()
-    members, places = np.empty(starts[-1], np.int64), starts.copy()
+    places, members = starts.copy(), np.empty(starts[-1], np.int64)
+    entries, runs = np.empty((starts[-1], splats.shape[1]), float32), np.empty((starts[-1], 2), np.uint16)
     for splat in order:
-        for row in range(boxes[splat, 0], boxes[splat, 1]):
+        top, bottom = boxes[splat, 0], boxes[splat, 1]
+        for row in range(top // TILE, (bottom - 1) // TILE + 1):
             for column in range(boxes[splat, 2], boxes[splat, 3]):
-                members[places[row * across + column]] = splat
+                entry = places[row * across + column]
                 places[row * across + column] += 1
-    return starts, members
+                members[entry] = splat
+                for field in range(splats.shape[1]):
+                    entries[entry, field] = splats[splat, field]
+                entries[entry, 0] -= column * TILE
+                entries[entry, 1] -= row * TILE
+                runs[entry, 0], runs[entry, 1] = max(top - row * TILE, 0) * TILE, min(bottom - row * TILE, TILE) * TILE
+    return starts, members, entries, runs
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def blend_tiles(
-    tiles: np.ndarray, starts: np.ndarray, splats: np.ndarray, colour: np.ndarray, clear: np.ndarray, ends: np.ndarray
+    tiles: np.ndarray,
+    starts: np.ndarray,
+    entries: np.ndarray,
+    runs: np.ndarray,
+    ends: np.ndarray,
+    clear: np.ndarray,
+    colour: np.ndarray,
 ) -> None:
-    """Add to `colour` and dim `clear`, the transmittance. `ends` takes the splat before which each pixel ended."""
-    height, width, channels = colour.shape
+    """Add to `colour` and dim `clear`, the transmittance. `ends` takes the entry before which each pixel ended."""
+    weights = np.empty(TILE * TILE, float32)
     for tile in tiles:
-        left, right, top, bottom = _bounds(tile, width, height)
-        for splat in range(starts[tile], starts[tile + 1]):
-            x, y, xx, xy, yy, opacity = _footprint(splats, splat)
-            reach = _reach(opacity)
-            for row in range(*_span(y, np.sqrt(reach * xx / (xx * yy - xy * xy)), top, bottom)):
-                dy = row + 0.5 - y
-                for column in range(*_chord(x, dy, xx, xy, yy, reach, left, right)):
-                    if splat >= ends[row, column]:
-                        continue
-                    alpha = min(opacity * _falloff(column + 0.5 - x, dy, xx, xy, yy), STRONGEST_ALPHA)
-                    weight = alpha * clear[row, column]
-                    if clear[row, column] - weight <= LEAST_CLEAR:
-                        ends[row, column] = splat
-                        continue
-                    clear[row, column] -= weight
-                    for channel in range(channels):
-                        colour[row, column, channel] += np.float32(weight) * splats[splat, 6 + channel]
+        for entry in range(starts[tile], starts[tile + 1]):
+            x, y, xx, xy, yy, opacity = _footprint(entries, entry)
+            first, last, turn = np.uint64(runs[entry, 0]), np.uint64(runs[entry, 1]), np.int32(entry)
+            for pixel in range(first, last):
+                light, end = clear[tile, pixel], ends[tile, pixel]
+                weight = light * _alpha(_XS[pixel] - x, _YS[pixel] - y, xx, xy, yy, opacity)
+                end = min(end, turn) if light - weight <= LEAST_CLEAR else end
+                weight = weight if turn < end else _ZERO
+                weights[pixel], clear[tile, pixel], ends[tile, pixel] = weight, light - weight, end
+            for channel in range(colour.shape[1]):
+                value = entries[entry, 6 + channel]
+                for pixel in range(first, last):
+                    colour[tile, channel, pixel] += weights[pixel] * value
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def unblend_tiles(
     tiles: np.ndarray,
     starts: np.ndarray,
-    splats: np.ndarray,
+    entries: np.ndarray,
+    runs: np.ndarray,
+    ends: np.ndarray,
+    clear: np.ndarray,
     d_colour: np.ndarray,
     d_behind: np.ndarray,
-    clear: np.ndarray,
-    ends: np.ndarray,
-    d_splats: np.ndarray,
+    d_entries: np.ndarray,
 ) -> None:
-    """Take the splats off again from the back, restoring `clear`, and write their gradients to `d_splats`.
+    """Take the splats off again from the back, restoring `clear`, and write their gradients to `d_entries`.
 
     `d_behind` is the loss's derivative by the log of the light that passes the splat at hand.
     """
-    height, width, channels = d_colour.shape
+    weights, d_logs, odds = np.empty((3, TILE * TILE), float32)
     for tile in tiles:
-        left, right, top, bottom = _bounds(tile, width, height)
-        for splat in range(starts[tile + 1] - 1, starts[tile] - 1, -1):
-            x, y, xx, xy, yy, opacity = _footprint(splats, splat)
-            reach = _reach(opacity)
-            total = by_x = by_y = by_xx = by_xy = by_yy = 0.0  # moments of the derivative by the log of alpha
-            for row in range(*_span(y, np.sqrt(reach * xx / (xx * yy - xy * xy)), top, bottom)):
-                dy = row + 0.5 - y
-                for column in range(*_chord(x, dy, xx, xy, yy, reach, left, right)):
-                    if splat >= ends[row, column]:
-                        continue
-                    dx = column + 0.5 - x
-                    alpha = min(opacity * _falloff(dx, dy, xx, xy, yy), STRONGEST_ALPHA)
-                    odds = alpha / (1 - alpha)
-                    weight, d_weight = np.float32(odds * clear[row, column]), np.float32(0)
-                    clear[row, column] += weight
-                    for channel in range(channels):
-                        d_weight += d_colour[row, column, channel] * splats[splat, 6 + channel]
-                        d_splats[splat, 6 + channel] += weight * d_colour[row, column, channel]
-                    d_log = weight * d_weight - odds * d_behind[row, column] if alpha < STRONGEST_ALPHA else 0.0
-                    d_behind[row, column] += weight * d_weight
-                    total, by_x, by_y = total + d_log, by_x + d_log * dx, by_y + d_log * dy
-                    by_xx, by_xy, by_yy = by_xx + d_log * dx * dx, by_xy + d_log * dx * dy, by_yy + d_log * dy * dy
-            d_splats[splat, 0], d_splats[splat, 1] = xx * by_x + xy * by_y, xy * by_x + yy * by_y
-            d_splats[splat, 2], d_splats[splat, 3], d_splats[splat, 4] = -by_xx / 2, -by_xy, -by_yy / 2
-            d_splats[splat, 5] = total / opacity
+        for entry in range(min(starts[tile + 1], ends[tile].max()) - 1, starts[tile] - 1, -1):
+            x, y, xx, xy, yy, opacity = _footprint(entries, entry)
+            first, last, turn = np.uint64(runs[entry, 0]), np.uint64(runs[entry, 1]), np.int32(entry)
+            for pixel in range(first, last):
+                alpha = _alpha(_XS[pixel] - x, _YS[pixel] - y, xx, xy, yy, opacity)
+                alpha = alpha if turn < ends[tile, pixel] else _ZERO
+                ratio, light = alpha / (_ONE - alpha), clear[tile, pixel]
+                weights[pixel], clear[tile, pixel], d_logs[pixel] = ratio * light, light + ratio * light, _ZERO
+                odds[pixel] = ratio if alpha < STRONGEST_ALPHA else _ZERO
+            for channel in range(d_colour.shape[1]):
+                value, d_value = entries[entry, 6 + channel], _ZERO
+                for pixel in range(first, last):
+                    share = weights[pixel] * d_colour[tile, channel, pixel]
+                    d_value += share
+                    d_logs[pixel] += share * value
+                d_entries[entry, 6 + channel] = d_value
+            total = by_x = by_y = by_xx = by_xy = by_yy = _ZERO  # moments of the derivative by the log of alpha
+            for pixel in range(first, last):
+                dx, dy, own, behind = _XS[pixel] - x, _YS[pixel] - y, d_logs[pixel], d_behind[tile, pixel]
+                d_behind[tile, pixel] = behind + own
+                d_log = own - odds[pixel] * behind if odds[pixel] > _ZERO else _ZERO
+                total, by_x, by_y = total + d_log, by_x + d_log * dx, by_y + d_log * dy
+                by_xx, by_xy, by_yy = by_xx + d_log * dx * dx, by_xy + d_log * dx * dy, by_yy + d_log * dy * dy
+            d_entries[entry, 0], d_entries[entry, 1] = xx * by_x + xy * by_y, xy * by_x + yy * by_y
+            d_entries[entry, 2], d_entries[entry, 3], d_entries[entry, 4] = -by_xx / 2, -by_xy, -by_yy / 2
+            d_entries[entry, 5] = total / opacity
 
 
-@numba.njit(cache=True, inline="always")
-def _footprint(splats: np.ndarray, splat: int) -> tuple[np.float64, ...]:
-    row, double = splats[splat], np.float64
-    return double(row[0]), double(row[1]), double(row[2]), double(row[3]), double(row[4]), double(row[5])
+@numba.njit(cache=True)
+def _footprint(splats: np.ndarray, row: int) -> tuple[float32, ...]:
+    return splats[row, 0], splats[row, 1], splats[row, 2], splats[row, 3], splats[row, 4], splats[row, 5]
 
 
-@numba.njit(cache=True, inline="always")
-def _bounds(tile: int, width: int, height: int) -> tuple[int, int, int, int]:
-    row, column = divmod(tile, -(-width // TILE))
-    return column * TILE, min((column + 1) * TILE, width), row * TILE, min((row + 1) * TILE, height)
-
-
-@numba.njit(cache=True, inline="always")
-def _reach(opacity: float) -> float:
-    """The square of the number of standard deviations at which a splat grows too faint."""
-    return 2 * np.log(opacity / FAINTEST_ALPHA)
-
-
-@numba.njit(cache=True, inline="always")
-def _falloff(dx: float, dy: float, xx: float, xy: float, yy: float) -> float:
-    return np.exp(np.float32(-0.5 * (xx * dx * dx + yy * dy * dy) - xy * dx * dy))
-
-
-@numba.njit(cache=True, inline="always")
-def _span(middle: float, half: float, first: int, end: int) -> tuple[int, int]:
-    """The pixels of `first:end` whose centres lie within `half` of `middle`."""
+@numba.njit(cache=True)
+def _span(middle: float32, half: float32, count: int) -> tuple[int, int]:
+    """Those of `count` pixels whose centres lie within `half` of `middle`."""
     low, high = np.ceil(middle - half - 0.5), np.floor(middle + half + 0.5)
-    return int(min(max(low, first), end)), int(min(max(high, first), end))
+    return int(min(max(low, 0), count)), int(min(max(high, 0), count))
 
 
 @numba.njit(cache=True, inline="always")
-def _chord(
-    x: float, dy: float, xx: float, xy: float, yy: float, reach: float, left: int, right: int
-) -> tuple[int, int]:
-    """The pixels of a row that lie within a splat's reach."""
-    half = np.sqrt(max(reach * xx - (xx * yy - xy * xy) * dy * dy, 0.0)) / xx
-    return _span(x - xy * dy / xx, half, left, right)
+def _alpha(dx: float32, dy: float32, xx: float32, xy: float32, yy: float32, opacity: float32) -> float32:
+    """`exp` has no SIMD form here, so it is the 16th power of a series: within 1e-5 wherever a splat shows."""
+    t = min(_HALF * (xx * dx * dx + yy * dy * dy) + xy * dx * dy, float32(8)) * float32(-1 / 16)
+    tail = float32(1 / 24) + t * (float32(1 / 120) + t * float32(1 / 720))
+    root = _ONE + t * (_ONE + t * (_HALF + t * (float32(1 / 6) + t * tail)))
+    alpha = min(opacity * root**16, STRONGEST_ALPHA)
+    return alpha if alpha >= FAINTEST_ALPHA else _ZERO
