@@ -7,33 +7,60 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .gaits import GAITS, TAKEOFF_S, jump, travel
+from .gaits import GAITS
+from .jumping import TAKEOFF_S, jump
+from .lying import GET_UP_S, LIE_DOWN_S, get_up, lie, lie_down
 from .plan import Plan, solve
-from .postures import REAR_S, lie, rear, stand
+from .postures import REAR_S, idle, rear, stand
+from .travel import CHANGE_S, change_gait, circle, start_or_halt, travel
 
 ACTIONS: dict[str, Callable[[Plan, np.random.Generator], None]] = {
     "stand": stand,
     **{name: partial(travel, name=name) for name in GAITS},
     "canter_left": partial(travel, name="canter", side=1),
     "canter_right": partial(travel, name="canter", side=-1),
+    "circle": circle,
+    "transition": change_gait,
+    "start": partial(start_or_halt, starting=True),
+    "halt": partial(start_or_halt, starting=False),
     "jump": jump,
+    "idle": idle,
     "rear": rear,
     "lie": lie,
+    "lie_down": lie_down,
+    "get_up": get_up,
 }
 SHARES = {
-    "stand": 0.2,
-    "walk": 0.27,
-    "trot": 0.15,
-    "canter": 0.12,
-    "gallop": 0.06,
-    "jump": 0.06,
-    "graze": 0.08,
+    "stand": 0.11,
+    "idle": 0.06,
+    "walk": 0.14,
+    "stroll": 0.05,
+    "trot": 0.11,
+    "canter": 0.09,
+    "gallop": 0.05,
     "pace": 0.01,
     "tolt": 0.015,
-    "rear": 0.018,
-    "lie": 0.017,
+    "circle": 0.07,
+    "transition": 0.06,
+    "start": 0.025,
+    "halt": 0.025,
+    "pivot": 0.025,
+    "back": 0.01,
+    "graze": 0.055,
+    "jump": 0.055,
+    "rear": 0.015,
+    "lie": 0.013,
+    "lie_down": 0.006,
+    "get_up": 0.006,
 }
-_TELLING_TIMES_S = {"jump": (TAKEOFF_S - 0.3, TAKEOFF_S + 0.75), "rear": (0.2 * REAR_S, 0.8 * REAR_S)}
+_TELLING_TIMES_S = {
+    **dict.fromkeys(("transition", "start", "halt"), (0, CHANGE_S)),
+    "jump": (TAKEOFF_S - 0.3, TAKEOFF_S + 0.75),
+    "idle": (-0.6, 0.6),
+    "rear": (0.2 * REAR_S, 0.8 * REAR_S),
+    "lie_down": (0.2 * LIE_DOWN_S, 0.8 * LIE_DOWN_S),
+    "get_up": (0.2 * GET_UP_S, 0.8 * GET_UP_S),
+}
 
 
 def planned(

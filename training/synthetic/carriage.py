@@ -3,7 +3,7 @@
 import numpy as np
 
 from .noise import ramp, wander
-from .plan import Plan
+from .plan import Plan, Varying
 
 NECK = ("Neck", "Neck1", "Neck2")
 RESTING_FACE_DEGREES = 40
@@ -11,16 +11,20 @@ RESTING_FACE_DEGREES = 40
 
 
 def carry_head(
-    plan: Plan, lowering: float, nod: np.ndarray | float, face: float, turn: float, rng: np.random.Generator
+    plan: Plan, lowering: Varying, nod: Varying, face: Varying, turn: Varying, rng: np.random.Generator
 ) -> None:
     """Degrees: lower the neck and nod it, hold the face so far ahead of the vertical, and look about by `turn`."""
     times = plan.times_s
     arch = rng.normal(2, 7) + 0.25 * np.clip(RESTING_FACE_DEGREES - face - lowering, 0, 40)
-    lowered = lowering + nod + 2.5 * wander(times, 0.2, rng)
+    restless = 1.5 + min(rng.exponential(3), 10)
+    toss = rng.normal(0, 9) * ramp(wander(times, 0.12, rng), 1.2, 2) * wander(times, 1.1, rng)
+    lowered = lowering + nod + restless * wander(times, 0.17, rng) + 0.5 * toss
     for joint, share, arching in zip(NECK, (0.78, 0.27, 0.05), (-0.7, 0.5, 1.0), strict=True):
         plan.add(f"{joint}.pitch", share * lowered + arching * arch)
     neck_pitch = sum(plan[f"{joint}.pitch"] for joint in ("Pelvis", "Spine", *NECK))
-    plan.add("Head.pitch", RESTING_FACE_DEGREES - face - neck_pitch + 3 * wander(times, 0.25, rng))
+    plan.add(
+        "Head.pitch", RESTING_FACE_DEGREES - face - neck_pitch + 0.4 * nod + toss + restless * wander(times, 0.25, rng)
+    )
 
     looking = turn * (0.9 * rng.normal() + 0.45 * wander(times, 0.12, rng)) + 5 * plan["Spine1.yaw"]
     for joint, share in zip((*NECK, "Head"), rng.dirichlet((6, 7, 7, 4)), strict=True):
@@ -54,23 +58,22 @@ def keep_muzzle_up(plan: Plan) -> None:
     plan.add("Neck.pitch", np.array([np.interp(0.035, row, raises) for row in heights]))
 
 
-def carry_tail(plan: Plan, speed: float, hertz: float, rng: np.random.Generator) -> None:
-    """The dock is held; the rest hangs under gravity, streams with speed and swishes."""
+def carry_tail(plan: Plan, speed: Varying, beats: Varying, rng: np.random.Generator) -> None:
+    """The dock is held; the rest hangs under gravity, streams with speed, flutters to the beats and swishes."""
     times = plan.times_s
-    lift = rng.normal(-2 + 6 * min(speed, 4), 5 + 3 * min(speed, 3)) + (
-        rng.uniform(15, 40) if rng.random() < 0.08 else 0
-    )
+    flagged = rng.uniform(15, 40) if rng.random() < 0.12 else 0
+    lift = -2 + 6 * np.minimum(speed, 4) + rng.normal() * (5 + 3 * np.minimum(speed, 3)) + flagged
     lift = np.clip(lift, -8, 55)
-    stream = min(speed, 5) ** 1.4 * rng.uniform(1, 11) + rng.uniform(-4, 3)
+    stream = np.minimum(speed, 5) ** 1.4 * rng.uniform(1, 11) + rng.uniform(-4, 3)
     # Gravity would swing the tail forward between the legs, but it rests on the buttocks.
     hanging = np.maximum(stream - plan["Pelvis.pitch"], -4)
     swish = rng.exponential(5) + 30 * ramp(wander(times, 0.15, rng), 0.9, 1.8)
     swish_hertz, phase = rng.uniform(0.6, 1.1), rng.uniform(0, 2 * np.pi)
-    flutter = min(speed, 4) * rng.uniform(1, 2.8)
-    plan.add("Tail1.pitch", lift + 0.6 * flutter * np.sin(2 * np.pi * hertz * times + phase))
+    flutter = np.minimum(speed, 4) * rng.uniform(0.6, 3.4)
+    plan.add("Tail1.pitch", lift + 0.6 * flutter * np.sin(2 * np.pi * beats + phase))
     plan.add("Tail1.yaw", rng.normal(0, 5) - 0.5 * swish * np.sin(2 * np.pi * swish_hertz * times + phase))
     for link in range(1, 5):
-        wave = np.sin(2 * np.pi * hertz * times + phase - 0.8 * link)
+        wave = np.sin(2 * np.pi * beats + phase - 0.8 * link)
         plan.add(f"Tail{link + 1}.pitch", (hanging - lift) / 4 + flutter * wave)
         sway = 0.5 * swish * np.sin(2 * np.pi * swish_hertz * times + phase - 0.6 * link)
         plan.add(f"Tail{link + 1}.roll", sway - plan["Pelvis.roll"].clip(-25, 25) / 4)

@@ -11,7 +11,9 @@ from .props import obstacle, random_fence
 from .surfaces import Owner, Surface, moved, on_floor, unit
 from .tack import headgear, leg_boots, mouth_corners, rider, rope, saddle
 
-_RIDDEN_SHARES = {"stand": 0.2, "graze": 0, "lie": 0, "rear": 0.3, "jump": 0.85}
+_LYING = ("lie", "lie_down", "get_up")
+_LED = ("stand", "idle", "stroll", "walk", "trot", "start", "halt", "back")
+_RIDDEN_SHARES = {"stand": 0.2, "idle": 0.2, "graze": 0, **dict.fromkeys(_LYING, 0), "rear": 0.3, "jump": 0.85}
 _OTHERWISE_RIDDEN = 0.35
 
 
@@ -19,7 +21,7 @@ def outfit(horse: PosedHorse, action: str, rng: np.random.Generator) -> list[Sur
     """Tack and rider. They depend on the seed and not on the pose, so one seed dresses every frame of a clip."""
     ridden = rng.random() < _RIDDEN_SHARES.get(action, _OTHERWISE_RIDDEN)
     surfaces = []
-    if ridden or (action != "lie" and rng.random() < 0.04):
+    if ridden or (action not in _LYING and rng.random() < 0.04):
         surfaces += saddle(horse, rng)
     if ridden:
         surfaces += rider(horse, action in ("jump", "gallop") or rng.random() < 0.1, rng)
@@ -39,7 +41,7 @@ def bystanders(horse: PosedHorse, action: str, eye: np.ndarray, rng: np.random.G
     left = np.array([-forward[1], forward[0]])
     clearance = 0.35 + 0.65 * abs(forward @ away)
     surfaces = []
-    if action in ("stand", "walk", "trot") and rng.random() < 0.22:
+    if action in _LED and rng.random() < 0.22:
         mouth = mouth_corners(horse).mean(0)
         x, y = mouth[:2] + rng.uniform(-0.55, 0.4) * forward + rng.choice((-1, 1)) * rng.uniform(0.33, 0.6) * left
         place = on_floor(x, y, horse.yaw + rng.normal(0, 2 if action == "stand" else 0.2))

@@ -92,7 +92,7 @@ def random_picture(rng: np.random.Generator, backgrounds: Sequence[Path], size: 
         light = light._replace(towards_sun=against, sky=dim * light.sky, ground=dim * light.ground)
         backdrop = backdrop * rng.uniform(1, 2) + rng.uniform(0, 0.3)
     radiance, coverage = render(Stage(surfaces, ground, light, centre), view, backdrop, Quality())
-    if kind in ("sand", "dirt") and action not in ("stand", "graze", "lie") and rng.random() < 0.25:
+    if kind in ("sand", "dirt") and action not in ("stand", "idle", "graze", "lie") and rng.random() < 0.25:
         dust = _random_dust(horse, view, rng)
         radiance = mix(radiance, (1.2 * light.ground).astype(np.float32), dust)
         coverage *= np.minimum(1, 4 * (0.9 - dust)).clip(0)

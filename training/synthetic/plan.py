@@ -8,6 +8,9 @@ import numpy as np
 from ...core.body.kinematics import FREEDOM_JOINTS
 from ...core.body.skeleton import FREEDOM_INDEX, FREEDOMS, JOINT_NAMES
 
+Varying = np.ndarray | float
+"""One value for each frame, or one for all."""
+
 LEGS = ("LB", "RB", "LF", "RF")
 HINDS, FORES = (0, 1), (2, 3)
 TOE_AHEAD_OF_COFFIN = 0.055
@@ -55,7 +58,7 @@ class Plan:
     def __getitem__(self, freedom: str) -> np.ndarray:
         return self.angles[:, FREEDOM_INDEX[freedom]]
 
-    def add(self, freedom: str, degrees: np.ndarray | float) -> None:
+    def add(self, freedom: str, degrees: Varying) -> None:
         self.angles[:, FREEDOM_INDEX[freedom]] += degrees
 
     def joint(self, name: str) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The path over the ground, the trunk above it, and a leg's cycle of stance and swing."""
+"""A leg's cycle of stance and swing."""
 
 from dataclasses import dataclass
 
@@ -6,10 +6,7 @@ import numpy as np
 from scipy.interpolate import PchipInterpolator
 
 from .noise import ramp
-from .plan import FORES, LEGS, Plan, hinges, rest_toe
-
-GRAVITY = 9.81 / 1.6
-TRUNK_CENTRE_X = -0.3
+from .plan import FORES, LEGS, Plan, Varying, hinges, rest_toe
 
 # A leg's cycle runs from 0 (touchdown) through 1 (lift-off) to 2. Rows hold the hinges' degrees at each key, at trot.
 _KEYS = (0, 0.5, 0.85, 1, 1.2, 1.45, 1.7, 1.88, 2)
@@ -46,52 +43,48 @@ _HIND_FOLD = (
 _FORE_CYCLE = PchipInterpolator(_KEYS, np.transpose([_FORE_SWEEP, _FORE_FOLD]).transpose(0, 2, 1))
 _HIND_CYCLE = PchipInterpolator(_KEYS, np.transpose([_HIND_SWEEP, _HIND_FOLD]).transpose(0, 2, 1))
 _TROT_STANCE_LENGTH = 0.6
+_LONGEST_STANCE_S = 0.9
+"""A longer one pauses at midstance."""
 
 
 @dataclass(frozen=True)
-class Course:
-    """An arc that passes the origin at time 0, along +X."""
+class Style:
+    """How one horse uses a pair of legs, at any gait."""
 
-    speed: float
-    curvature: float = 0.0
-    """Positive to the left."""
+    track: float
+    """The hoof's distance from the midline, as a share of the standing one."""
+    folds: np.ndarray
+    """[hinges] Each one's own factor on the fold."""
+    sweeps: np.ndarray
+    """[hinges] Likewise on its part in swinging the leg."""
+    haste: float
+    """How much earlier in the swing the leg is most folded."""
+    winging: float
+    """Degrees by which the leg swings out, or in."""
+    flourish: float
+    """With speed, how far a hind leg trails after lift-off, and a foreleg reaches before touchdown."""
 
-    @property
-    def lean(self) -> float:
-        """Radians of roll into the turn."""
-        return -float(np.arctan(self.speed**2 * self.curvature / GRAVITY))
+    @classmethod
+    def drawn(cls, leg: int, rng: np.random.Generator) -> "Style":
+        folds, sweeps = rng.uniform(0.72, 1.28, len(hinges(leg))), rng.uniform(0.7, 1.3, len(hinges(leg)))
+        if leg in FORES:
+            # What the scapula does not swing, the shoulder and the elbow must.
+            sweeps[:3] += rng.uniform(-0.6, 0.4) * np.array([1, -0.5, -0.5])
+        else:
+            folds[2] = folds[1] * rng.uniform(0.88, 1.12)
+        return cls(
+            rng.uniform(0.45, 1.05), folds, sweeps, rng.normal(0, 0.045), rng.normal(0.3, 1.5), rng.uniform(1.5, 6.5)
+        )
 
-    def headings(self, times_s: np.ndarray) -> np.ndarray:
-        return self.speed * self.curvature * times_s
-
-    def carry(self, points: np.ndarray, times_s: np.ndarray) -> np.ndarray:
-        """[3] or [times, 3] in the resting horse's axes -> [times, 3] in the world."""
-        headings = self.headings(times_s)
-        chord = self.speed * times_s * np.sinc(headings / (2 * np.pi)) * np.exp(0.5j * headings)
-        ground = chord + (points[..., 0] - TRUNK_CENTRE_X + 1j * points[..., 1]) * np.exp(1j * headings)
-        return np.column_stack([ground.real, ground.imag, np.broadcast_to(points[..., 2], ground.shape)])
+    def toe(self, plan: Plan, leg: int, ahead: Varying) -> np.ndarray:
+        """[..., 3] Where it is at midstance, so far ahead of its standing place."""
+        return rest_toe(plan.rest_joints, leg) * (1, self.track, 1) + np.multiply.outer(ahead, (1, 0, 0))
 
 
-def place_trunk(
-    plan: Plan, course: Course, fore_rise: np.ndarray, hind_rise: np.ndarray, tuck: np.ndarray | float = 0.0
-) -> None:
-    """Carry the trunk with scapulae and hips this far above their standing heights, and the loins flexed by `tuck`."""
-    pelvis, hip, scapula = (plan.joint(name) * (1, 0, 1) for name in ("Pelvis", "LBLeg1", "LScapula"))
-    pitch = np.arcsin(((hind_rise - fore_rise) / (scapula[0] - hip[0])).clip(-0.98, 0.98))
-    # Flexing the loins lifts the back ahead of them; the trunk tips down to make up for it.
-    pelvis_pitch = pitch - 0.62 * np.radians(tuck)
-    ahead, _, above = pelvis - hip
-    x = pelvis[0] + 0.3 * (1 - np.cos(pitch))
-    z = hip[2] + hind_rise + above * np.cos(pelvis_pitch) - ahead * np.sin(pelvis_pitch)
-    lean = course.lean
-    plan.pelvis_positions[:] = course.carry(np.column_stack([x, -z * np.sin(lean), z * np.cos(lean)]), plan.times_s)
-    bend = np.degrees(0.2 * course.curvature)
-    plan.add("Pelvis.yaw", np.degrees(course.headings(plan.times_s)) - 1.3 * bend)
-    plan.add("Pelvis.pitch", np.degrees(pelvis_pitch))
-    plan.add("Pelvis.roll", np.degrees(lean))
-    plan.add("Spine.pitch", 0.8 * tuck)
-    for joint in ("Spine", "Spine1", "Spine2"):
-        plan.add(f"{joint}.yaw", bend)
+def random_styles(rng: np.random.Generator) -> list[Style]:
+    """For each leg."""
+    hind, fore = Style.drawn(0, rng), Style.drawn(2, rng)
+    return [hind, hind, fore, fore]
 
 
 @dataclass(frozen=True)
@@ -100,43 +93,63 @@ class Steps:
 
     touchdowns_s: np.ndarray
     liftoffs_s: np.ndarray
-    fold: float
-    """How far the leg folds in swing; 1 at a working trot."""
-    track: float
-    """The hoof's distance from the midline, as a share of the standing one."""
-    ahead: float
-    """How far ahead of its standing place the hoof is at midstance."""
-    flair: tuple[float, ...]
-    """Each hinge's own factor on the fold; a hind leg takes the last five."""
+    footholds: np.ndarray
+    """[stances, 3]"""
+    usual_swing_s: float | None = None
+    """A more hurried swing stays low, and a longer one lets go of the floor as soon."""
+
+    def without_idle_steps(self) -> "Steps":
+        """A hoof that would land about where it stands is left standing."""
+        moves = np.linalg.norm(np.diff(self.footholds, axis=0), axis=1) > 0.04
+        moves[[0, -1]] = True
+        first, last = np.append(True, moves), np.append(moves, True)
+        return Steps(self.touchdowns_s[first], self.liftoffs_s[last], self.footholds[first])
 
 
-def step(plan: Plan, leg: int, course: Course, steps: Steps) -> None:
-    """Plant a hoof through each stance, roll it over its toe, and swing it to the next foothold."""
-    times = plan.times_s
-    moments = np.column_stack([steps.touchdowns_s, steps.liftoffs_s]).ravel()
-    strides, cycle = np.divmod(np.interp(times, moments, np.arange(len(moments))), 2)
+def step(
+    plan: Plan,
+    leg: int,
+    steps: Steps,
+    style: Style,
+    fold: Varying,
+    speed: Varying = 0.0,
+    stance_s: Varying = 0.0,
+) -> None:
+    """Plant a hoof through each stance, roll it over its toe, and swing it to the next foothold.
+
+    `fold` is how far the leg folds in swing: 1 at a working trot.
+    """
+    half = np.minimum(0.499 * (steps.liftoffs_s - steps.touchdowns_s), _LONGEST_STANCE_S / 2)
+    moments = np.column_stack(
+        [steps.touchdowns_s, steps.touchdowns_s + half, steps.liftoffs_s - half, steps.liftoffs_s]
+    )
+    marks = 2 * np.arange(len(moments))[:, None] + (0, 0.5, 0.5, 1)
+    strides, cycle = np.divmod(np.interp(plan.times_s, moments.ravel(), marks.ravel()), 2)
     strides = strides.astype(int)
     swing = (cycle - 1).clip(0)
+    arc, reach = np.sin(np.pi * swing), np.broadcast_to(speed * stance_s / _TROT_STANCE_LENGTH, swing.shape)
 
-    toe = rest_toe(plan.rest_joints, leg) * (1, steps.track, 1) + (steps.ahead, 0, 0)
-    footholds = course.carry(toe, (steps.touchdowns_s + steps.liftoffs_s) / 2)
-    last, following = footholds[strides], footholds[strides + 1]
+    last, following = steps.footholds[strides], steps.footholds[strides + 1]
     plan.toes[:, leg] = last + (0.2 * swing + 0.8 * ramp(swing, 0, 1))[:, None] * (following - last)
-    # A hurried swing stays low, and a long one lets go of the floor as soon as any other.
-    swings_s = steps.touchdowns_s[1:] - steps.liftoffs_s[:-1]
-    length = swings_s[strides] / swings_s[0]
-    folding, stretch = steps.fold * np.minimum(length, 1), np.maximum(length, 1)
-    plan.toes[:, leg, 2] = 0.09 * folding * np.sin(np.pi * swing)
-    plan.hoof_pitches[:, leg] = 48 * ramp(cycle, 0.76, 1.1) * ramp(cycle, 1.9, 1.5)
+    swings_s = steps.touchdowns_s[strides + 1] - steps.liftoffs_s[strides]
+    length = swings_s / (steps.usual_swing_s or swings_s)
+    folding, stretch = fold * np.minimum(length, 1), np.maximum(length, 1)
+    plan.toes[:, leg, 2] = 0.09 * folding * arc
+    plan.hoof_pitches[:, leg] = (28 + 20 * reach.clip(-0.5, 1.3)) * ramp(cycle, 0.76, 1.1) * ramp(cycle, 1.9, 1.5)
     plan.hold[:, leg] = 1 - ramp(stretch * swing, 0, 0.4) * ramp(stretch * (1 - swing), 0, 0.4)
 
-    reach = course.speed * np.median(steps.liftoffs_s - steps.touchdowns_s) / _TROT_STANCE_LENGTH
-    sweep, fold = (_FORE_CYCLE if leg in FORES else _HIND_CYCLE)(cycle).transpose(1, 0, 2)
+    sweep, folded = (_FORE_CYCLE if leg in FORES else _HIND_CYCLE)(cycle + style.haste * arc).transpose(1, 0, 2)
     # The slower the horse, the less its fetlocks sink.
-    load = min(0.25 + 0.25 * course.speed, 0.9)
-    sweep[:, -2:] *= 1 - (1 - load) * np.sin(np.pi * np.minimum(cycle / 0.8, 1))[:, None]
-    plan.angles[:, hinges(leg)] = reach * sweep + folding[:, None] * fold * steps.flair[-fold.shape[1] :]
-    plan.add(f"{LEGS[leg]}Leg1.roll", -4 * np.sign(toe[1]) * (1 - steps.track))
+    load = np.minimum(0.25 + 0.25 * speed, 0.9)
+    sweep[:, -2:] *= (1 - (1 - load) * np.sin(np.pi * np.minimum(cycle / 0.8, 1)))[:, None]
+    plan.angles[:, hinges(leg)] = reach[:, None] * sweep * style.sweeps + folding[:, None] * folded * style.folds
+    flourish = style.flourish * np.clip(speed - 1.2, 0, 4) * np.minimum(length, 1) * arc
+    if leg in FORES:
+        plan.add(f"{LEGS[leg]}Leg1.pitch", -flourish * ramp(swing, 0.4, 0.8))
+    else:
+        plan.add(f"{LEGS[leg]}Leg1.pitch", 1.5 * flourish * ramp(swing, 0.7, 0.2))
+    outward = 1 if LEGS[leg][0] == "L" else -1
+    plan.add(f"{LEGS[leg]}Leg1.roll", outward * (style.winging * arc - 4 * (1 - style.track)))
 
 
 def override(plan: Plan, leg: int, degrees: np.ndarray, share: np.ndarray) -> None:
