@@ -14,18 +14,20 @@ from ...core.body.model import load_body, motion_of
 from ...core.body.skeleton import JOINT_NAMES
 from ...core.result import Camera, Horse, Motion
 from .company import outfit
+from .encounters import Company
 from .ground import GROUNDS, random_ground
-from .horses import Individual, pose, random_individual
+from .horses import Individual, PosedHorse, pose, random_individual
 from .light import direction, random_light
 from .paddock import Paddock, build_paddock
 from .pictures import Picture, labelled
 from .render import Quality, Stage, render
-from .sequences import Sequence, random_sequence
+from .sequences import Sequence, neighbour, random_sequence
 from .sky import backdrop
 from .surfaces import Surface
 from .view import View
 
 WITHERS_HEIGHT_M = 1.6
+_MOST_MOMENTS = 7
 _CLIP_QUALITY = Quality(sun_reach=3.2, sun_cells=512)
 _FAR_QUALITY = Quality(sun_reach=75, sun_cells=1024, sky_directions=0)
 
@@ -44,6 +46,17 @@ class Shot:
     """Built only when the shot is filmed."""
     outfit_seed: int | None = None
     """None leaves the horse bare."""
+    company: Callable[[], Company] | None = None
+    shutter: float = 0.0
+    """The exposure, as a share of the time between frames."""
+    defocus_px: float = 0.0
+    """The blur of what lies beyond the fence."""
+    softness_px: float = 0.0
+    """The blur of the whole picture."""
+
+    def view_at(self, frame: float) -> View:
+        before, share = neighbour(frame, len(self.views))
+        return self.views[before].towards(self.views[min(before + 1, len(self.views) - 1)], share)
 
 
 @dataclass(frozen=True)
@@ -57,24 +70,50 @@ class Clip:
     camera: Camera
 
 
-def film(shot: Shot, quality: Quality = _CLIP_QUALITY, defocus_px: float = 0.0) -> Iterator[Picture]:
-    """What lies beyond the fence is drawn first and blurred by `defocus_px`, then the paddock in front of it."""
-    paddock, sequence = shot.paddock(), shot.sequence
-    for angles, pelvis_position, view in zip(sequence.angles, sequence.pelvis_positions, shot.views, strict=True):
-        horse = pose(shot.individual, angles, pelvis_position)
-        centre = horse.joints[2]
-        worn = (
-            [] if shot.outfit_seed is None else outfit(horse, sequence.action, np.random.default_rng(shot.outfit_seed))
-        )
-        beyond = backdrop(paddock.panorama, view)
-        if trees := [tree for tree in paddock.far if _in_sight(tree, view)]:
-            beyond, _ = render(Stage(trees, paddock.ground, paddock.light, np.zeros(3)), view, beyond, _FAR_QUALITY)
-        if defocus_px:
-            beyond = cv2.GaussianBlur(beyond, (0, 0), defocus_px)
-        reach = paddock.radius + float(np.linalg.norm(view.eye - centre)) + 3
-        ground = paddock.ground._replace(radius=reach) if trees else paddock.ground
-        stage = Stage([horse.surface, *worn, *paddock.near], ground, paddock.light, centre)
-        yield labelled(*render(stage, view, beyond, quality), horse, view)
+def film(shot: Shot, quality: Quality = _CLIP_QUALITY) -> Iterator[Picture]:
+    """A blurred picture is the mean of several moments. Its labels are those of the middle one."""
+    paddock, company = shot.paddock(), shot.company() if shot.company else None
+    for frame, view in enumerate(shot.views):
+        radiance, coverage, horse = _expose(shot, frame, paddock, company, quality)
+        moments = _other_moments(shot, frame)
+        for moment in moments:
+            radiance += _expose(shot, moment, paddock, company, quality)[0]
+        if shot.softness_px:
+            radiance = cv2.GaussianBlur(radiance, (0, 0), shot.softness_px)
+        yield labelled(radiance / (1 + len(moments)), coverage, horse, view)
+
+
+def _other_moments(shot: Shot, frame: int) -> list[float]:
+    """Enough of them that the horse's joints move about two pixels from one to the next, up to a limit."""
+    if not shot.shutter:
+        return []
+    ends = []
+    for moment in (frame - shot.shutter / 2, frame + shot.shutter / 2):
+        angles, position = shot.sequence.at(moment)
+        joints = pose_skeleton(shot.individual.rest_joints, joint_rotations(angles[None]), position[None]).joints
+        ends.append(shot.view_at(moment).project(joints[0].numpy())[:, :2])
+    each_way = min(int(np.abs(ends[1] - ends[0]).max() / 4 + 0.5), _MOST_MOMENTS // 2)
+    return [frame + shot.shutter * step / (2 * each_way + 1) for step in range(-each_way, each_way + 1) if step]
+
+
+def _expose(
+    shot: Shot, frame: float, paddock: Paddock, company: Company | None, quality: Quality
+) -> tuple[np.ndarray, np.ndarray, PosedHorse]:
+    """What lies beyond the fence is drawn first and defocused, then the paddock in front of it."""
+    horse, view = pose(shot.individual, *shot.sequence.at(frame)), shot.view_at(frame)
+    surfaces, centre = [horse.surface, *paddock.near], horse.joints[2]
+    if shot.outfit_seed is not None:
+        surfaces += outfit(horse, shot.sequence.action, np.random.default_rng(shot.outfit_seed))
+    if company:
+        surfaces += company(frame, horse)
+    beyond = backdrop(paddock.panorama, view)
+    if trees := [tree for tree in paddock.far if _in_sight(tree, view)]:
+        beyond, _ = render(Stage(trees, paddock.ground, paddock.light, np.zeros(3)), view, beyond, _FAR_QUALITY)
+    if shot.defocus_px:
+        beyond = cv2.GaussianBlur(beyond, (0, 0), shot.defocus_px)
+    reach = paddock.radius + float(np.linalg.norm(view.eye - centre)) + 3
+    ground = paddock.ground._replace(radius=reach) if trees else paddock.ground
+    return *render(Stage(surfaces, ground, paddock.light, centre), view, beyond, quality), horse
 
 
 def _in_sight(tree: Surface, view: View) -> bool:

@@ -12,7 +12,7 @@ from .surfaces import Owner, Surface, moved, on_floor, unit
 from .tack import headgear, leg_boots, mouth_corners, rider, rope, saddle
 
 _LYING = ("lie", "lie_down", "get_up")
-_LED = ("stand", "idle", "stroll", "walk", "trot", "start", "halt", "back")
+LED = ("stand", "idle", "stroll", "walk", "trot", "start", "halt", "back")
 _RIDDEN_SHARES = {"stand": 0.2, "idle": 0.2, "graze": 0, **dict.fromkeys(_LYING, 0), "rear": 0.3, "jump": 0.85}
 _OTHERWISE_RIDDEN = 0.35
 
@@ -32,22 +32,28 @@ def outfit(horse: PosedHorse, action: str, rng: np.random.Generator) -> list[Sur
     return surfaces
 
 
+def led_by(
+    horse: PosedHorse, near: np.ndarray, turned: float, stride: float, rng: np.random.Generator
+) -> list[Surface]:
+    """A handler on either side of this place on the floor, and the rope to the horse's mouth."""
+    left = np.array([-horse.forward[1], horse.forward[0]])
+    x, y = near + rng.uniform(-0.55, 0.4) * horse.forward + rng.choice((-1, 1)) * rng.uniform(0.33, 0.6) * left
+    place, (figure, hand) = on_floor(x, y, horse.yaw + turned), handler(stride, rng)
+    mouth, sag = mouth_corners(horse).mean(0), rng.uniform(0, 0.2)
+    return [moved(figure, place), rope(place @ np.append(hand, 1), mouth, sag, pick("1A1614 C8B890 A82424", rng))]
+
+
 def bystanders(horse: PosedHorse, action: str, eye: np.ndarray, rng: np.random.Generator) -> list[Surface]:
     centre = horse.landmarks.mean(0)[:2]
     away = unit(centre - eye[:2])
     right = np.array([away[1], -away[0]])
     across = np.arctan2(right[1], right[0])
-    forward = np.array([np.cos(horse.yaw), np.sin(horse.yaw)])
-    left = np.array([-forward[1], forward[0]])
+    forward = horse.forward
     clearance = 0.35 + 0.65 * abs(forward @ away)
     surfaces = []
-    if action in _LED and rng.random() < 0.22:
-        mouth = mouth_corners(horse).mean(0)
-        x, y = mouth[:2] + rng.uniform(-0.55, 0.4) * forward + rng.choice((-1, 1)) * rng.uniform(0.33, 0.6) * left
-        place = on_floor(x, y, horse.yaw + rng.normal(0, 2 if action == "stand" else 0.2))
-        figure, hand = handler(rng)
-        lead = rope(place @ np.append(hand, 1), mouth, rng.uniform(0, 0.2), pick("1A1614 C8B890 A82424", rng))
-        surfaces += [moved(figure, place), lead]
+    if action in LED and rng.random() < 0.22:
+        turned = rng.normal(0, 2 if action in ("stand", "idle") else 0.2)
+        surfaces += led_by(horse, mouth_corners(horse).mean(0)[:2], turned, rng.uniform(-0.2, 0.2), rng)
     if action == "jump" and rng.random() < 0.85:
         # Beneath a horse in flight; ahead of one that rises, behind one that lands.
         rising = (horse.joints[3, 2] - horse.joints[0, 2] + 0.08) / 0.5

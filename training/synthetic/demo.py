@@ -56,12 +56,12 @@ def demo_shot() -> Shot:
     azimuths, distances = rng.uniform(last - 0.2, first + 0.2, 160_000), 6.5 + rng.gamma(1.4, 3.2, 160_000)
     roots = eye[:2] + distances[:, None] * direction(azimuths, 0 * azimuths)[:, :2]
     paddock = replace(paddock, near=[*paddock.near, grass(ground, roots, 0.026, 0.007, rng)])
-    return Shot(individual, times_s, sequence, "pan", views, lambda: paddock)
+    return Shot(individual, times_s, sequence, "pan", views, lambda: paddock, defocus_px=DEFOCUS_PX)
 
 
 def main() -> None:
     OUTPUT.parent.mkdir(exist_ok=True)
-    images = (picture.image for picture in film(demo_shot(), QUALITY, DEFOCUS_PX))
+    images = (picture.image for picture in film(demo_shot(), QUALITY))
     write_video(OUTPUT, images, FPS, {"preset": "veryslow", "crf": "24", "maxrate": "2700k", "bufsize": "1200k"})
 
 

@@ -50,6 +50,10 @@ class PosedHorse:
         x, y, _ = self.joints[JOINT_NAMES.index("Spine2")] - self.joints[0]
         return float(np.arctan2(y, x))
 
+    @property
+    def forward(self) -> np.ndarray:
+        return np.array([np.cos(self.yaw), np.sin(self.yaw)])
+
 
 def random_shape(rng: np.random.Generator) -> tuple[Tensor, str]:
     """A breed with a little of another and its own quirks, and that breed's name."""

@@ -44,9 +44,9 @@ def person(
     return capsules(ends, radii, np.array([rod[4] for rod in rods]), 0.2)
 
 
-def handler(rng: np.random.Generator) -> tuple[Surface, np.ndarray]:
-    """Someone who stands or walks at the origin, and where their raised hand is."""
-    size, stride = rng.uniform(0.92, 1.12), rng.uniform(-0.2, 0.2)
+def handler(stride: float, rng: np.random.Generator) -> tuple[Surface, np.ndarray]:
+    """Someone at the origin with the left foot so far ahead, and where their raised hand is."""
+    size = rng.uniform(0.92, 1.12)
     legs = np.array(
         [[(0.03 + 0.5 * side * stride, 0.055 * side, 0.31), (side * stride, 0.06 * side, 0.045)] for side in (1, -1)]
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numba
 import numpy as np
 
+from ...core.body import skeleton
 from ...core.body.kinematics import FREEDOM_JOINTS
 from ...core.body.skeleton import FREEDOM_INDEX, FREEDOMS, JOINT_NAMES
 
@@ -12,6 +13,8 @@ Varying = np.ndarray | float
 """One value for each frame, or one for all."""
 
 LEGS = ("LB", "RB", "LF", "RF")
+SKELETON_LEGS = [LEGS.index(leg) for leg in skeleton.LEGS]
+"""Puts them in the order of `skeleton.LEGS`."""
 HINDS, FORES = (0, 1), (2, 3)
 TOE_AHEAD_OF_COFFIN = 0.055
 HOOF_LENGTH = 0.088

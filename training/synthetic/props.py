@@ -24,8 +24,8 @@ def fence(posts: np.ndarray, rail_heights: np.ndarray, rail_radius: float, albed
     )
 
 
-def random_fence(rng: np.random.Generator) -> Surface:
-    xs = (np.arange(-3, 4) + rng.random()) * rng.uniform(1.2, 2)
+def random_fence(rng: np.random.Generator, spans_each_way: int = 3) -> Surface:
+    xs = (np.arange(-spans_each_way, spans_each_way + 1) + rng.random()) * rng.uniform(1.2, 2)
     heights = rng.uniform(0.55, 0.95) * np.linspace(1, 0.3, rng.integers(1, 5))
     return fence(np.column_stack([xs, 0 * xs]), heights, rng.uniform(0.006, 0.03), pick(TIMBER, rng))
 

@@ -139,9 +139,10 @@ def step(
     plan.hold[:, leg] = 1 - ramp(stretch * swing, 0, 0.4) * ramp(stretch * (1 - swing), 0, 0.4)
 
     sweep, folded = (_FORE_CYCLE if leg in FORES else _HIND_CYCLE)(cycle + style.haste * arc).transpose(1, 0, 2)
-    # The slower the horse, the less its fetlocks sink.
+    # The slower the horse, the less its fetlocks sink; a longer stance bends them no further.
     load = np.minimum(0.25 + 0.25 * speed, 0.9)
     sweep[:, -2:] *= (1 - (1 - load) * np.sin(np.pi * np.minimum(cycle / 0.8, 1)))[:, None]
+    sweep[:, -2:] /= np.maximum(reach, 1)[:, None]
     plan.angles[:, hinges(leg)] = reach[:, None] * sweep * style.sweeps + folding[:, None] * folded * style.folds
     flourish = style.flourish * np.clip(speed - 1.2, 0, 4) * np.minimum(length, 1) * arc
     if leg in FORES:

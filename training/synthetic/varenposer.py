@@ -1,11 +1,15 @@
 """VarenPoser: labelled video from a seed. `random_shot` plans a clip, and `clips.filmed` draws it."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from .cameras import CAMERAS, random_views
 from .clips import Shot
+from .encounters import random_company
+from .fits import Fit
 from .horses import outline_points, random_individual
 from .paddock import random_paddock
 from .sequences import random_sequence
@@ -25,6 +29,7 @@ def random_shot(
     zoom: bool | None = None,
     heading: float | None = None,
     plain: bool = False,
+    fits: Iterable[Fit] = (),
 ) -> Shot:
     """What is left at None is drawn. `heading` is about that of `Picture` in the middle of the clip.
 
@@ -37,11 +42,22 @@ def random_shot(
     fps, camera, zoom = fps or drawn_fps, camera or drawn_camera, drawn_zoom if zoom is None else zoom
 
     individual, times_s = random_individual(horse_rng), np.arange(frames) / fps
-    sequence = random_sequence(individual.rest_joints, times_s, motion_rng, action)
+    sequence = random_sequence(individual.rest_joints, times_s, motion_rng, action, fits)
     points = outline_points(individual, sequence.angles, sequence.pelvis_positions)
     azimuth = float(sequence.angles[frames // 2, 0]) - (drawn_heading if heading is None else heading) - np.pi / 2
     views = random_views(camera, points, azimuth, fps, size, zoom, truncated and not plain, camera_rng)
 
     paddock_seed, outfit_seed = rng.integers(2**31, size=2).tolist()
     paddock = partial(random_paddock, points.mean(1), views, paddock_seed)
-    return Shot(individual, times_s, sequence, camera, views, paddock, None if plain else outfit_seed)
+    shot = Shot(individual, times_s, sequence, camera, views, paddock)
+    if plain:
+        return shot
+    eyes, exposure_s = np.array([view.eye for view in views]), 1 / rng.uniform(60, 250)
+    return replace(
+        shot,
+        outfit_seed=outfit_seed,
+        company=partial(random_company, sequence, times_s, eyes, int(rng.integers(2**31))),
+        shutter=min(exposure_s * fps, 0.5) * (rng.random() < 0.3),
+        defocus_px=rng.uniform(0.8, 3) * (rng.random() < 0.35),
+        softness_px=rng.uniform(0.5, 1.3) * (rng.random() < 0.2),
+    )

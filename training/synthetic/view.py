@@ -28,6 +28,11 @@ class View:
         transform[:3, 3] = eye
         return cls(transform, focal_px, size)
 
+    def towards(self, other: "View", share: float) -> "View":
+        """This share of the way to a view that is nearly the same."""
+        transform = self.T_world_camera + share * (other.T_world_camera - self.T_world_camera)
+        return View(transform, self.focal_px + share * (other.focal_px - self.focal_px), self.size)
+
     @property
     def eye(self) -> np.ndarray:
         return self.T_world_camera[:3, 3]
