@@ -20,7 +20,7 @@ _YS, _XS = np.indices((TILE, TILE), float32).reshape(2, -1) + _HALF
 def list_by_tile(splats: np.ndarray, order: np.ndarray, across: int, down: int) -> tuple[np.ndarray, ...]:
     """List the splats that touch each tile, in this order. Tile t has the entries `starts[t] : starts[t + 1]`.
 
-    Returns `starts`, and for each entry its splat's index, the splat placed from the tile's corner, and its pixels' run.
+    Returns `starts`, and for each entry its splat's index, that splat from the tile's corner, and its run of pixels.
     """
     boxes, starts = np.zeros((len(splats), 4), np.int32), np.zeros(across * down + 1, np.int64)
     for splat in range(len(splats)):
