@@ -7,7 +7,7 @@ import torch
 from hoofprint.core.body.skeleton import LANDMARKS, PUBLIC_LANDMARKS
 from hoofprint.core.errors import HoofprintError
 from hoofprint.core.perception.backbone import CROP_PX
-from hoofprint.core.perception.crops import PADDING_RGB, box_of, cut, warp, window_around
+from hoofprint.core.perception.crops import PADDING_RGB, box_of, cut, onto_window, warp, window_around
 from hoofprint.core.perception.decoding import locate_landmarks
 from hoofprint.core.perception.head import HEATMAP_PX, MASK_PX
 from hoofprint.core.perception.network import load_network
@@ -54,7 +54,7 @@ def test_the_head_reads_renders_that_it_has_not_seen():
         window = window_around(box_of(render.mask > 0.5))
         sighting = load_network("cpu").look(render.image, window)
         errors = np.linalg.norm(sighting.landmarks - render.landmarks, axis=1)[: len(PUBLIC_LANDMARKS)]
-        truth = warp(render.mask, np.c_[np.eye(2), -window[:2]] * MASK_PX / window[2], MASK_PX, (0,)) > 0.5
+        truth = warp(render.mask, onto_window(window, MASK_PX), MASK_PX, (0,)) > 0.5
         hits.append(errors < 0.05 * window[2])
         overlaps.append((truth & (sighting.masks > 127)).sum() / (truth | (sighting.masks > 127)).sum())
     assert np.mean(hits) > 0.8

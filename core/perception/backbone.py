@@ -1,4 +1,4 @@
-"""DINOv2-small, frozen: a ViT-S/14 that turns a square crop into a grid of features."""
+"""DINOv2-small: a ViT-S/14 that turns a square crop into a grid of features."""
 
 from pathlib import Path
 
@@ -43,11 +43,13 @@ class Backbone(nn.Module):
         self.class_token = nn.Parameter(torch.empty(1, 1, WIDTH))
         self.positions = nn.Parameter(torch.empty(1, GRID * GRID, WIDTH))
         self.blocks = nn.ModuleList(Block(WIDTH, HEADS, 4 * WIDTH) for _ in range(DEPTH))
+        self.mean, self.std = (
+            nn.Buffer(torch.tensor(values, device="cpu"), persistent=False) for values in (IMAGENET_MEAN, IMAGENET_STD)
+        )
 
     def forward(self, crops: Tensor) -> Tensor:
         """[crops, 280, 280, 3] uint8 RGB -> [crops, 400, FEATURES]."""
-        mean, std = self.positions.new_tensor(IMAGENET_MEAN), self.positions.new_tensor(IMAGENET_STD)
-        pixels = ((crops / 255 - mean) / std).permute(0, 3, 1, 2)
+        pixels = ((crops / 255 - self.mean) / self.std).permute(0, 3, 1, 2)
         tokens = self.patches(pixels).flatten(2).transpose(1, 2) + self.positions
         tokens = torch.cat([self.class_token.expand(len(crops), -1, -1), tokens], dim=1)
         tapped = []

@@ -33,6 +33,11 @@ def warp(picture: np.ndarray, affine: np.ndarray, size: int, padding: tuple[int,
     return cv2.warpAffine(picture, between_centres, (size, size), flags=cv2.INTER_LINEAR, borderValue=padding)
 
 
+def onto_window(window: np.ndarray, size: int) -> np.ndarray:
+    """The [2, 3] map from a picture's pixels to those of a crop of this size."""
+    return np.c_[np.eye(2), -window[:2]] * size / window[2]
+
+
 def cut(picture: np.ndarray, window: np.ndarray) -> np.ndarray:
     """The [280, 280, 3] crop under a window."""
-    return warp(picture, np.c_[np.eye(2), -window[:2]] * CROP_PX / window[2], CROP_PX, PADDING_RGB)
+    return warp(picture, onto_window(window, CROP_PX), CROP_PX, PADDING_RGB)

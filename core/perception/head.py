@@ -26,6 +26,8 @@ class Prediction(NamedTuple):
     """[GRID, GRID]"""
     mask: Tensor
     """[MASK_PX, MASK_PX]"""
+    hidden: Tensor
+    """[MASK_PX, MASK_PX] Where the horse goes on behind a rider, a fence or another horse."""
     heatmaps: Tensor
     """[landmarks, HEATMAP_PX ** 2]"""
     in_picture: Tensor
@@ -66,6 +68,8 @@ class Head(nn.Module):
         self.coarse_maps = nn.Conv2d(WIDTH, len(LANDMARKS) + 1, 1)
         self.fine_maps = nn.Conv2d(FINE_WIDTH, len(LANDMARKS) + FINEST_WIDTH, 1)
         self.outline = nn.Sequential(_convolution(FINEST_WIDTH, FINEST_WIDTH), nn.Conv2d(FINEST_WIDTH, 1, 1))
+        self.hidden = nn.Conv2d(WIDTH, 4, 1)
+        self.depth_maps = nn.Conv2d(WIDTH, len(LANDMARKS), 1)
 
     def forward(self, features: Tensor, crops: Tensor) -> Prediction:
         """From the backbone's features, and the [crops, 280, 280, 3] uint8 pixels that they came from."""
@@ -85,11 +89,14 @@ class Head(nn.Module):
         coarse_heatmaps, coarse_mask = self.coarse_maps(grid).split([len(LANDMARKS), 1], 1)
         fine_heatmaps, outline = self.fine_maps(fine).split([len(LANDMARKS), FINEST_WIDTH], 1)
         mask = self.outline(_resize(outline, MASK_PX) + edges) + _resize(coarse_mask, MASK_PX)
+        heatmaps = 2 * (_resize(coarse_heatmaps, HEATMAP_PX) + fine_heatmaps).flatten(2)
+        depths = depths + (heatmaps.detach().softmax(2) * _resize(self.depth_maps(grid), HEATMAP_PX).flatten(2)).sum(2)
         return Prediction(
             present=present[:, 0],
             any_horse=self.any_horse(tokens).view(-1, GRID, GRID),
             mask=2 * mask[:, 0],
-            heatmaps=2 * (_resize(coarse_heatmaps, HEATMAP_PX) + fine_heatmaps).flatten(2),
+            hidden=2 * _resize(functional.pixel_shuffle(self.hidden(grid), 2), MASK_PX)[:, 0],
+            heatmaps=heatmaps,
             in_picture=in_picture,
             depths=0.3 * depths,
             headings=headings,

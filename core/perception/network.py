@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import torch
 
+from .adapters import merge_adapters
 from .backbone import load_backbone
 from .crops import cut
 from .decoding import locate_landmarks
@@ -25,12 +26,13 @@ class Sighting:
     headings: np.ndarray
     masks: np.ndarray
     any_horse: np.ndarray
+    hidden: np.ndarray | None = None
 
 
 class Network:
     def __init__(self, device: str) -> None:
         self.device = device
-        self.backbone, self.head = load_backbone().to(device), load_head().to(device)
+        self.backbone, self.head = merge_adapters(load_backbone()).to(device), load_head().to(device)
 
     @torch.inference_mode()
     def look(self, picture: np.ndarray, window: np.ndarray) -> Sighting:
@@ -52,6 +54,7 @@ class Network:
             side_odds=array(found.side_odds),
             headings=array(prediction.headings.softmax(1)),
             masks=array((255 * prediction.mask.sigmoid()).round().byte()),
+            hidden=array((255 * prediction.hidden.sigmoid()).round().byte()),
             any_horse=array(prediction.any_horse.sigmoid()),
         )
 

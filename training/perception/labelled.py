@@ -1,7 +1,7 @@
 """Pictures with whatever labels they have. What is not labelled is NaN or None."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import cv2
@@ -19,15 +19,19 @@ HELD_OUT_EVERY = 10
 class Labelled:
     picture: np.ndarray
     box: np.ndarray | None
-    """[[x0, y0], [x1, y1]]; None where there is no horse."""
+    """[[x0, y0], [x1, y1]]"""
     mask: np.ndarray | None = None
     """uint8"""
     any_horse: np.ndarray | None = None
+    hidden: np.ndarray | None = None
     points: np.ndarray = field(default_factory=lambda: np.full((len(LANDMARKS), 2), np.nan))
     absent: np.ndarray = field(default_factory=lambda: np.zeros(len(LANDMARKS), bool))
     """Landmarks that are known to lie outside the picture."""
     depths: np.ndarray = field(default_factory=lambda: np.full(len(LANDMARKS), np.nan))
     heading: float = np.nan
+    present: bool = True
+    unsure_sides: bool = False
+    taught_mask: bool = False
 
 
 def read_picture(path: Path) -> np.ndarray:
@@ -45,7 +49,7 @@ def items_of(folder: Path, held_out: bool) -> list[dict]:
 
 
 def photo(folder: Path, item: dict, work: Path) -> Labelled:
-    """A real photo with its own labels, the teacher's mask, and what a fit of our horse has added."""
+    """A real photo with its own labels, and the teacher's mask."""
     picture, stem = read_picture(folder / item["image"]), Path(item["image"]).stem
     mask_path = folder / item["mask"] if "mask" in item else work / "masks" / folder.name / f"{stem}.png"
     mask = cv2.imread(str(mask_path), cv2.IMREAD_GRAYSCALE) if mask_path.exists() else None
@@ -55,12 +59,9 @@ def photo(folder: Path, item: dict, work: Path) -> Labelled:
     absent = np.zeros(len(LANDMARKS), bool)
     if folder.name == "web":
         absent = np.array([_absent_from_web_photo(name, given) for name in LANDMARKS])
-    fitted_path = work / "fits" / folder.name / f"{stem}.npz"
-    if not fitted_path.exists():
-        return Labelled(picture, box, mask, mask, points, absent)
-    fitted = np.load(fitted_path)
-    points = np.where(np.isnan(points), fitted["points"], points)
-    return Labelled(picture, box, mask, mask, points, absent, fitted["depths"], float(fitted["heading"]))
+    hidden = 0 * mask if mask is not None and folder.name in ("outline", "barn") else None
+    labelled = Labelled(picture, box, mask, mask, hidden, points, absent)
+    return replace(labelled, unsure_sides=folder.name == "web", taught_mask="mask" not in item)
 
 
 def _absent_from_web_photo(name: str, given: dict) -> bool:
@@ -79,19 +80,20 @@ def _absent_from_web_photo(name: str, given: dict) -> bool:
 
 def rendered(rng: np.random.Generator, backgrounds: list[Path]) -> Labelled:
     render = random_picture(rng, backgrounds)
-    mask, any_horse = ((255 * coverage).astype(np.uint8) for coverage in (render.mask, render.any_horse))
+    mask, any_horse, hidden = ((255 * each).astype(np.uint8) for each in (render.mask, render.any_horse, render.hidden))
     return Labelled(
         render.image,
         np.reshape(render.box, (2, 2)),
         mask,
         any_horse,
+        hidden,
         render.landmarks,
         depths=render.landmark_depths,
         heading=render.heading,
     )
 
 
-def without_horse(path: Path) -> Labelled:
+def unlabelled(path: Path, present: bool) -> Labelled:
     picture = read_picture(path)
-    nothing = np.zeros(picture.shape[:2], np.uint8)
-    return Labelled(picture, None, nothing, nothing)
+    nothing = None if present else np.zeros(picture.shape[:2], np.uint8)
+    return Labelled(picture, None, nothing, nothing, nothing, present=present)

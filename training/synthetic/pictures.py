@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from ...core.body.skeleton import MIRRORED_LANDMARKS
+from ...core.raster import rasterise
 from .actions import random_action, random_pose
 from .colours import develop, linear, mix
 from .company import bystanders, outfit
@@ -27,6 +28,8 @@ class Picture:
     """[height, width] 0 to 1: what is visible of the main horse, without rider, saddle or occluders."""
     any_horse: np.ndarray
     """[height, width] 0 to 1: what is visible of all horses."""
+    hidden: np.ndarray
+    """[height, width] 0 to 1: where the main horse is covered."""
     landmarks: np.ndarray
     """[landmarks, 2] Pixels, with centres at half-integers; hidden landmarks too."""
     landmark_depths: np.ndarray
@@ -41,8 +44,10 @@ def labelled(radiance: np.ndarray, coverage: np.ndarray, horse: PosedHorse, view
     landmarks = horse.landmarks
     projected = view.project(landmarks)
     x, y, _ = landmarks.mean(0) - view.eye
+    whole = rasterise(view.project(horse.surface.vertices), horse.surface.faces, *view.size)[0] >= 0
     return Picture(
         image=develop(radiance),
+        hidden=cv2.morphologyEx((whole - coverage[Owner.HORSE]).clip(0, 1), cv2.MORPH_OPEN, np.ones((3, 3))),
         mask=coverage[Owner.HORSE].clip(0, 1),
         any_horse=(coverage[Owner.HORSE] + coverage[Owner.OTHER_HORSE]).clip(0, 1),
         landmarks=projected[:, :2],
@@ -55,7 +60,7 @@ def labelled(radiance: np.ndarray, coverage: np.ndarray, horse: PosedHorse, view
 def mirrored(picture: Picture) -> Picture:
     width, swapped = picture.image.shape[1], list(MIRRORED_LANDMARKS)
     return Picture(
-        *(cv2.flip(pixels, 1) for pixels in (picture.image, picture.mask, picture.any_horse)),
+        *(cv2.flip(pixels, 1) for pixels in (picture.image, picture.mask, picture.any_horse, picture.hidden)),
         landmarks=picture.landmarks[swapped] * np.array([-1, 1], np.float32) + np.array([width, 0], np.float32),
         landmark_depths=picture.landmark_depths[swapped],
         heading=(np.pi - picture.heading) % (2 * np.pi),
