@@ -24,7 +24,7 @@ OUTPUT = Path(__file__).parents[2] / "demo" / "horse.mp4"
 FRAMES, FPS, SIZE = 60, 24, (960, 540)
 QUALITY = Quality(samples=3, sun_reach=12.5, sun_cells=4096, sky_directions=28, sky_cells=128)
 DEFOCUS_PX = 1.3
-COAT_SEED, MOTION_SEED, PADDOCK_SEED = 14, 41, 0
+COAT_SEED, MOTION_SEED, PADDOCK_SEED = 14, 7, 0
 SHAPE = {
     "leg_length": 1.5,
     "belly_depth": -0.6,

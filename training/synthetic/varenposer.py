@@ -15,7 +15,7 @@ from .paddock import random_paddock
 from .sequences import random_sequence
 
 BENCHMARK_SEEDS = range(4_000_000_000, 4_001_000_000)
-"""Kept for measuring: training draws its seeds below 2**31."""
+"""Kept for measuring. Nothing may train on them."""
 FRAME_RATES = {12: 0.05, 15: 0.05, 24: 0.2, 25: 0.2, 30: 0.3, 50: 0.05, 60: 0.1, 120: 0.05}
 
 
