@@ -1,0 +1,1 @@
+"""Train `core.animoformer`. `docs/animoformer.md` gives the steps."""
