@@ -37,6 +37,16 @@ class Reconstruct:
     """The horse's height, which sets the scene's scale."""
     focal_mm: Annotated[float | None, arg(metavar="MM", help_behavior_hint="(default: estimated)")] = None
     """The lens's full-frame equivalent focal length."""
+    capture_fps: Annotated[float | None, arg(metavar="FPS", help_behavior_hint="(default: as it plays)")] = None
+    """The rate at which slow motion was filmed."""
+    camera: Annotated[str | None, arg(metavar="FILE", help_behavior_hint="(default: solved)")] = None
+    """A tracked camera, which fixes the world: .blend, .fbx, .abc, .usd, .glb, .chan or a Hoofprint result."""
+    camera_start: Annotated[int | None, arg(metavar="FRAME", help_behavior_hint="(default: 1, or its first)")] = None
+    """That camera's number for the footage's first frame."""
+    varen: Annotated[str | None, arg(metavar="DIR", help_behavior_hint="(default: Hoofprint's own horse)")] = None
+    """A folder with your licensed VAREN files, to use as the body."""
+    ignore_cuts: bool = False
+    """Take all the frames as one shot."""
     no_avatar: bool = False
     """Skip the texture and the splats."""
     appearance_frames: Annotated[str | None, arg(metavar="A:B[:STEP]", help_behavior_hint="(default: all)")] = None
@@ -55,6 +65,11 @@ class Reconstruct:
             avatar=not self.no_avatar,
             appearance_frames=None if self.appearance_frames is None else parse_frames(self.appearance_frames),
             device=self.device,
+            capture_fps=self.capture_fps,
+            camera=self.camera,
+            camera_start=self.camera_start,
+            varen=self.varen,
+            ignore_cuts=self.ignore_cuts,
         )
 
     def run(self) -> int:

@@ -5,18 +5,23 @@ import hashlib
 import json
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from .core.body.skeleton import LEGS
+from .core.camera.tracked import handed_over, needs_blender
 from .core.errors import HoofprintError
 from .core.pipeline import reconstruct, timed
 from .core.progress import Progress, silent
 from .core.result import Result
 from .core.result_file import RESULT_SUFFIX, save_result
 from .core.settings import Settings
+from .core.video import open_video
 
 SCENE, REPORT = ".blend", ".report.json"
 VIDEO_OVERLAY, PHOTO_OVERLAY = ".overlay.mp4", ".overlay.jpg"
@@ -53,11 +58,26 @@ def run_job(job: Job, settings: Settings = Settings(), progress: Progress = sile
     """Write all four files and return their paths, or raise and leave the folder as it was."""
     with _drafts_for(job) as drafts:
         _protect_scene(job)
-        result, seconds = reconstruct(job.footage, settings, progress)
+        with _camera_for_core(job, settings) as readable:
+            result, seconds = reconstruct(job.footage, readable, progress)
         with _writing(job):
             suffixes = _write_outputs(drafts, result, settings, seconds, progress)
             _protect_scene(job)  # it may have been saved in the meantime
             return [drafts.output(suffix).replace(job.output(suffix)) for suffix in suffixes]
+
+
+def notices_of(job: Job) -> list[str]:
+    """What the user should know about a job that has run."""
+    return _earlier_report(job).get("notices", [])
+
+
+def _camera_for_core(job: Job, settings: Settings) -> AbstractContextManager[Settings]:
+    if not needs_blender(settings.camera):
+        return nullcontext(settings)
+    footage = open_video(job.footage, settings.frames).whole().footage
+    from .scene.tracked_camera import read_track
+
+    return handed_over(read_track(Path(settings.camera), footage, settings.camera_start), settings)
 
 
 def _write_outputs(
@@ -80,7 +100,7 @@ def _write_outputs(
 
 
 def _report(result: Result, settings: Settings, seconds: dict[str, float]) -> dict[str, Any]:
-    footage = result.footage
+    footage, motion = result.footage, result.motion
     return {
         "input": footage.path,
         "width": footage.width,
@@ -88,11 +108,24 @@ def _report(result: Result, settings: Settings, seconds: dict[str, float]) -> di
         "first_frame": footage.first_frame,
         "frames": len(footage.times_s),
         "fps": footage.fps,
+        "capture_fps": footage.capture_fps or footage.fps,
+        "withers_height": round(result.horse.withers_height, 3),
+        "notices": result.notices,
         "coat_seen": round(result.avatar.coat_seen, 3) if result.avatar else None,
         "settings": json.loads(settings.to_json()),
         "seconds": {stage: round(taken, 2) for stage, taken in seconds.items()},
-        "confidence": [round(value, 3) for value in result.motion.confidence.tolist()],
+        "true_times_s": footage.true_times_s.round(6).tolist(),
+        "confidence": motion.confidence.astype(float).round(3).tolist(),
+        "leg_confidence": _by_leg(motion.leg_confidence),
+        "contacts": _by_leg(motion.contacts),
     }
+
+
+def _by_leg(values: np.ndarray | None) -> dict[str, list[float]] | None:
+    if values is None:
+        return None
+    rounded = values if values.dtype == bool else values.astype(float).round(3)
+    return dict(zip(LEGS, rounded.T.tolist(), strict=True))
 
 
 @contextmanager

@@ -2,24 +2,31 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from .errors import HoofprintError
+import numpy as np
+
+from .camera.tracked import CameraTrack, load_track
+from .errors import HoofprintError, NoHorseError
+from .notices import cut_notice, notices_for
 from .progress import Progress, silent
-from .result import Result
+from .result import Evidence, Result
 from .settings import Settings, format_frames
 from .video import Video, open_video
+from .video.shots import THUMBNAIL_PX, find_shots
 
 STAGES = {
-    "Reading the footage": 0.04,
-    "Finding the horse": 0.74,
+    "Reading the footage": 0.06,
+    "Finding the horse": 0.72,
     "Following the camera": 0.01,
     "Fitting the horse": 0.18,
     "Painting the coat": 0.03,
 }
 """Each stage's label, in order, and its rough share of the time."""
+STRAY_SHOT_S = 0.5
+"""A shorter shot is reconstructed only if no longer one shows a horse."""
 
 
 def reconstruct(
@@ -28,22 +35,34 @@ def reconstruct(
     """Reconstruct one horse from a video, a photo or a folder of pictures. Also returns the seconds per stage."""
     seconds: dict[str, float] = {}
     with timed("Reading the footage", seconds, progress):
-        video = open_video(path, settings.frames)
+        video = open_video(path, settings.frames, settings.capture_fps)
         _check_against_footage(settings, video)
+        track = _load_camera(settings, video)
+        if settings.varen:
+            from .varen import load_varen
+
+            load_varen(Path(settings.varen))  # refuse a bad file before the slow stages
+        shots = [video] if settings.ignore_cuts else _shots_of(video, progress)
+        candidates = _candidates(shots, settings, track)
         # These take seconds to import, which a bad file should not wait for.
         from .avatar import make_avatar
         from .camera.solve import solve_camera
         from .motion.solve import solve_motion
-        from .perception.tracking import gather_evidence
 
         _check_device(settings.device, path)
     with timed("Finding the horse", seconds, progress):
-        evidence = gather_evidence(video, settings, progress)
+        video, evidence = _first_with_a_horse(candidates, settings, progress)
+        _check_against_footage(settings, video)
     with timed("Following the camera", seconds, progress):
-        camera_path = solve_camera(video, evidence, settings.focal_mm, progress)
+        camera_path = (
+            track.path_for(video.footage) if track else solve_camera(video, evidence, settings.focal_mm, progress)
+        )
     with timed("Fitting the horse", seconds, progress):
         horse, motion, camera = solve_motion(video.footage, evidence, camera_path, settings, progress)
     result = Result(video.footage, evidence, horse, motion, camera, avatar=None)
+    cuts = [cut_notice([shot.footage for shot in shots], video.footage)] if len(shots) > 1 else []
+    guesses = [track.notice] if track and track.notice else []
+    result = replace(result, notices=(*cuts, *guesses, *notices_for(result, settings)))
     if settings.avatar:
         with timed("Painting the coat", seconds, progress):
             result = replace(result, avatar=make_avatar(video, result, settings.appearance_frames, progress))
@@ -60,9 +79,46 @@ def timed(stage: str, seconds: dict[str, float], progress: Progress) -> Iterator
     seconds[stage] = time.perf_counter() - start
 
 
+def _load_camera(settings: Settings, video: Video) -> CameraTrack | None:
+    if not settings.camera:
+        return None
+    return load_track(Path(settings.camera), video.whole().footage, settings.camera_start, settings.focal_mm)
+
+
+def _shots_of(video: Video, progress: Progress) -> list[Video]:
+    def pictures() -> Iterator[np.ndarray]:
+        for row, picture in enumerate(video.pictures(longest_side=4 * THUMBNAIL_PX)):
+            progress("Reading the footage", row, len(video.footage.times_s))
+            yield picture
+
+    return [video.part(rows) for rows in find_shots(pictures(), video.footage.fps)]
+
+
+def _candidates(shots: list[Video], settings: Settings, track: CameraTrack | None) -> list[Video]:
+    """The shots that may be reconstructed, in the order in which to try them."""
+    if settings.horse:
+        path, frame = shots[0].footage.path, settings.horse[2]
+        shots = [shot for shot in shots if shot.rows_of(slice(frame, frame + 1))]
+        if not shots:
+            raise HoofprintError(f"{path}: the point in frame {frame} lies between two shots. Choose another frame.")
+    shots = sorted(shots, key=lambda shot: len(shot.footage.times_s) < STRAY_SHOT_S * shot.footage.fps)
+    if track:
+        shots = [shot for shot in shots if track.covers(shot.footage)] or shots
+        track.check_covers(shots[0].footage)
+    return shots
+
+
+def _first_with_a_horse(shots: list[Video], settings: Settings, progress: Progress) -> tuple[Video, Evidence]:
+    from .perception.tracking import gather_evidence
+
+    for shot in shots[:-1]:
+        with suppress(NoHorseError):
+            return shot, gather_evidence(shot, settings, progress)
+    return shots[-1], gather_evidence(shots[-1], settings, progress)
+
+
 def _check_against_footage(settings: Settings, video: Video) -> None:
-    footage = video.footage
-    opened = f"{footage.first_frame}:{footage.first_frame + len(footage.times_s)}"
+    footage, opened = video.footage, video.footage.frame_range
     if settings.horse:
         x, y, frame = settings.horse
         if x > footage.width or y > footage.height:

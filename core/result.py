@@ -33,6 +33,16 @@ class Footage:
         """Seconds of playing for each true second."""
         return self.capture_fps / self.fps if self.capture_fps else 1.0
 
+    @property
+    def true_times_s(self) -> np.ndarray:
+        """[frames] When each was filmed, from the footage's start."""
+        return self.times_s / self.slowdown
+
+    @property
+    def frame_range(self) -> str:
+        """As `--frames` takes it."""
+        return f"{self.first_frame}:{self.first_frame + len(self.times_s)}"
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -54,6 +64,8 @@ class Evidence:
     """[frames, bins] Probability of each heading, anticlockwise from facing the picture's right."""
     masks: np.ndarray
     """[frames, n, n] uint8 over each crop; 255 is certainly this horse, without rider or handler."""
+    hidden: np.ndarray | None = None
+    """Like `masks`; 255 where this horse certainly goes on behind a rider, a fence or another horse."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +95,10 @@ class Horse:
     """[22, 8] A landmark is the mean of its vertices, which may repeat."""
     pose_offsets: np.ndarray | None = None
     """[offsets, vertices, 3] Muscles: added at rest, by `Motion.offset_weights`, before skinning."""
+
+    @property
+    def withers_height(self) -> float:
+        return float(self.vertices[self.landmark_vertices[self.landmark_names == "withers"], 2].mean())
 
 
 @dataclass(frozen=True)
@@ -144,3 +160,5 @@ class Result:
     motion: Motion
     camera: Camera
     avatar: Avatar | None
+    notices: tuple[str, ...] = ()
+    """What the user should know about this reconstruction, in plain sentences."""

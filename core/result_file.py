@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import MISSING, fields, is_dataclass
 from pathlib import Path
 from types import NoneType
-from typing import Any, get_args, get_type_hints
+from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -66,6 +66,8 @@ def _assemble(record_type: Any, arrays: Mapping[str, np.ndarray], prefix: str = 
         field_type = get_args(hint)[0] if optional else hint
         if any(name.startswith(f"{key}.") for name in arrays):
             values[field.name] = _assemble(field_type, arrays, f"{key}.")
+        elif key in arrays and get_origin(field_type) is tuple:
+            values[field.name] = tuple(arrays[key].tolist())
         elif key in arrays:
             values[field.name] = arrays[key] if field_type is np.ndarray else field_type(arrays[key].item())
         elif optional and field.default is MISSING:

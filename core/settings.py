@@ -22,18 +22,22 @@ class Settings:
     """Metres. Sets the scale of the scene."""
     focal_mm: float | None = None
     """Focal length for a 36 mm sensor along the picture's longer side. Estimated by default."""
-    capture_fps: float | None = None
-    """The rate at which slow motion was filmed. The rate at which it plays, by default."""
-    camera: str | None = None
-    """A file with the camera that filmed the footage, which then fixes the world. Solved by default."""
-    varen: str | None = None
-    """A folder with the user's licensed VAREN files. Hoofprint's own horse by default."""
     avatar: bool = True
     """Whether to make the texture and the splats."""
     appearance_frames: slice | None = None
     """Frames whose pixels may colour the avatar, counted from the video's start. All by default."""
     device: str | None = None
     """A torch device. CUDA where there is one, by default."""
+    capture_fps: float | None = None
+    """The rate at which slow motion was filmed. The rate at which it plays, by default."""
+    camera: str | None = None
+    """A file with the camera that filmed the footage, which then fixes the world. Solved by default."""
+    camera_start: int | None = None
+    """That camera's number for the footage's first frame. 1 by default, or its own first if it counts otherwise."""
+    varen: str | None = None
+    """A folder with the user's licensed VAREN files. Hoofprint's own horse by default."""
+    ignore_cuts: bool = False
+    """Whether to take all the frames as one shot."""
 
     def __post_init__(self) -> None:
         _check_within("The withers height", self.withers_height, WITHERS_HEIGHTS_M, "m")
@@ -41,6 +45,8 @@ class Settings:
             _check_within("The focal length", self.focal_mm, FOCAL_LENGTHS_MM, "mm")
         if self.capture_fps is not None:
             _check_within("The capture rate", self.capture_fps, CAPTURE_RATES_FPS, "fps")
+        if self.camera_start is not None and not self.camera:
+            raise HoofprintError("There is a camera start but no camera. Give the tracked camera with --camera.")
         if self.frames and self.frames.step not in (None, 1):
             raise HoofprintError(f"Frames {format_frames(self.frames)} have a step, but motion needs all. Give A:B.")
         if self.appearance_frames and self.appearance_frames.step is not None and self.appearance_frames.step < 1:

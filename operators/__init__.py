@@ -2,20 +2,23 @@
 
 import bpy
 
-from . import api, running
+from . import api, importing, running
 from .horse import HOOFPRINT_OT_import_result, HOOFPRINT_OT_look_through, HOOFPRINT_OT_show
 from .jobs import HOOFPRINT_OT_cancel, HOOFPRINT_OT_reconstruct, HOOFPRINT_OT_set_up
 from .options import HoofprintOptions
+from .picking import HOOFPRINT_OT_pick_horse
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     (
         HoofprintOptions,
         HOOFPRINT_OT_set_up,
         HOOFPRINT_OT_reconstruct,
+        HOOFPRINT_OT_pick_horse,
         HOOFPRINT_OT_cancel,
         HOOFPRINT_OT_import_result,
         HOOFPRINT_OT_show,
         HOOFPRINT_OT_look_through,
+        *importing.CLASSES,
     )
 )
 
@@ -23,10 +26,12 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
 def register() -> None:
     _register_classes()
     bpy.types.Scene.hoofprint = bpy.props.PointerProperty(type=HoofprintOptions)
+    bpy.types.TOPBAR_MT_file_import.append(importing.menu_entry)
 
 
 def unregister() -> None:
     running.stop()
     api.stop_worker()
+    bpy.types.TOPBAR_MT_file_import.remove(importing.menu_entry)
     del bpy.types.Scene.hoofprint
     _unregister_classes()

@@ -6,20 +6,26 @@ horse = import_result(result_file, bpy.context.scene)
 
 import os
 import sys
+from contextlib import nullcontext
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
 import bpy
+import numpy as np
 
+from ..core.camera.tracked import handed_over, needs_blender
 from ..core.errors import HoofprintError
+from ..core.result import Footage
 from ..core.result_file import RESULT_SUFFIX, load_result
 from ..core.settings import Settings
 from ..scene.build import add_horse
+from ..scene.tracked_camera import read_track, track_of
 from ..worker.client import Worker
 from ..worker.environment import Environment
 from ..worker.task import Task, finish
 
-__all__ = ["Settings", "finish", "import_result", "is_set_up", "reconstruct", "set_up", "stop_worker"]
+__all__ = ["Settings", "describe", "finish", "import_result", "is_set_up", "reconstruct", "set_up", "stop_worker"]
 
 ADD_ON = __name__.removesuffix(".operators.api")
 RESULT_FILE = "hoofprint_result"
@@ -34,6 +40,12 @@ def named_python() -> Path | None:
         return Path(sys.executable)
     python = os.environ.get("HOOFPRINT_PYTHON") or bpy.context.preferences.addons[ADD_ON].preferences.python
     return Path(python) if python else None
+
+
+def varen_folder() -> Path | None:
+    """The folder of VAREN files that the preferences name."""
+    add_on = bpy.context.preferences.addons.get(ADD_ON)
+    return Path(bpy.path.abspath(add_on.preferences.varen)) if add_on and add_on.preferences.varen else None
 
 
 def is_set_up() -> bool:
@@ -52,20 +64,50 @@ def set_up() -> Task[None]:
     yield from worker.prepare() if named_python() else _environment().set_up(worker)
 
 
-def reconstruct(footage: Path, settings: Settings = Settings(), folder: Path | None = None) -> Task[Path]:
-    """Reconstruct a horse in the worker. Returns a new result file in `folder`, or in `default_folder()`."""
-    if not is_set_up():
-        raise HoofprintError("Hoofprint is not set up. Click Set Up in its panel, or run bpy.ops.hoofprint.set_up().")
+def describe(footage: Path, frames: slice | None = None, whole: bool = False) -> Task[Footage]:
+    """The upright size and the timing of some frames of the footage, or of the `whole`, as the worker reads them."""
+    fields = yield from _ready_worker().describe(footage.absolute(), frames, whole)
+    return Footage(**fields | {"times_s": np.array(fields["times_s"])})
+
+
+def reconstruct(
+    footage: Path,
+    settings: Settings = Settings(),
+    folder: Path | None = None,
+    tracked: bpy.types.Object | None = None,
+    start_frame: int = 1,
+) -> Task[Path]:
+    """Reconstruct a horse in the worker. Returns a new result file in `folder`, or in `default_folder()`.
+
+    `tracked` is a camera of the current scene that fixes the world, with the footage's first frame at `start_frame`.
+    """
     result_file = _unused_path((folder or default_folder()).absolute(), footage.stem)
-    yield from _current_worker().reconstruct(footage.absolute(), settings, result_file)
+    paths = {name: os.path.abspath(path) for name in ("camera", "varen") if (path := getattr(settings, name))}
+    settings, track, scene = replace(settings, **paths), None, bpy.context.scene
+    if tracked:
+        track = track_of(tracked, scene, (yield from describe(footage, settings.frames, whole=True)), start_frame)
+    elif needs_blender(settings.camera):
+        whole = yield from describe(footage, settings.frames, whole=True)
+        track = read_track(Path(settings.camera), whole, settings.camera_start)
+    with handed_over(track, settings) if track else nullcontext(settings) as readable:
+        yield from _ready_worker().reconstruct(footage.absolute(), readable, result_file)
     return result_file
 
 
 def import_result(
-    result_file: Path, scene: bpy.types.Scene, start_frame: int = 1, match_scene: bool = False
+    result_file: Path,
+    scene: bpy.types.Scene,
+    start_frame: int = 1,
+    match_scene: bool = False,
+    tracked: bpy.types.Object | None = None,
 ) -> bpy.types.Collection:
-    """Add the horse of a result file to a scene, as `scene.build.add_horse` does."""
-    horse = add_horse(load_result(result_file), scene, start_frame, match_scene)
+    """Add the horse of a result file to a scene, as `scene.build.add_horse` does.
+
+    With the `tracked` camera that it was made with, `start_frame` is the footage's first frame, not the first pose.
+    """
+    result = load_result(result_file)
+    first_pose = start_frame + result.footage.first_frame if tracked else start_frame
+    horse = add_horse(result, scene, first_pose, match_scene, tracked=tracked)
     horse[RESULT_FILE] = str(result_file.absolute())
     return horse
 
@@ -83,6 +125,12 @@ def stop_worker() -> None:
 
 def _environment() -> Environment:
     return Environment(Path(bpy.utils.extension_path_user(ADD_ON, path="worker", create=True)))
+
+
+def _ready_worker() -> Worker:
+    if not is_set_up():
+        raise HoofprintError("Hoofprint is not set up. Click Set Up in its panel, or run bpy.ops.hoofprint.set_up().")
+    return _current_worker()
 
 
 def _current_worker() -> Worker:

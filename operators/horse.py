@@ -7,9 +7,14 @@ import bpy
 
 from ..core.errors import HoofprintError
 from ..core.result_file import RESULT_SUFFIX
-from ..scene.roles import Role, find_camera, find_part, show
+from ..scene.roles import NOTICES, Role, find_camera, find_part, show
 from ..scene.stage import look_through_camera
 from . import api
+from .wording import for_the_panel
+
+
+def notices_of(horse: bpy.types.Collection) -> list[str]:
+    return for_the_panel(horse.get(NOTICES, "")).splitlines()
 
 
 def place_horse(result_file: Path) -> str:
@@ -18,11 +23,11 @@ def place_horse(result_file: Path) -> str:
     if context.mode != "OBJECT":  # an undo step made in another mode would not hold the new objects
         bpy.ops.object.mode_set(mode="OBJECT")
     options = context.scene.hoofprint
-    horse = api.import_result(result_file, context.scene, options.start_frame, options.match_scene)
+    horse = api.import_result(result_file, context.scene, options.start_frame, options.match_scene, options.camera)
     armature = context.view_layer.objects.active = find_part(horse, Role.ARMATURE)
     for candidate in context.view_layer.objects:
         candidate.select_set(candidate == armature)
-    return f"Added {horse.name} from {result_file}"
+    return "\n".join([f"Added {horse.name} from {result_file}", *notices_of(horse)])
 
 
 class HOOFPRINT_OT_import_result(bpy.types.Operator):

@@ -6,7 +6,8 @@ from pathlib import Path
 import bpy
 
 from ..core.errors import HoofprintError
-from ..core.settings import FOCAL_LENGTHS_MM, WITHERS_HEIGHTS_M, Settings
+from ..core.settings import CAPTURE_RATES_FPS, FOCAL_LENGTHS_MM, WITHERS_HEIGHTS_M, Settings
+from . import api
 
 NOT_ANIMATED, MAY_BE_RELATIVE = set(), {"PATH_SUPPORTS_BLEND_RELATIVE"}
 
@@ -17,6 +18,25 @@ class HoofprintOptions(bpy.types.PropertyGroup):
         description="A video, a photo, or a folder of numbered pictures",
         subtype="FILE_PATH",
         options=MAY_BE_RELATIVE,
+        update=lambda options, context: setattr(options, "use_horse", False),
+    )
+    use_horse: bpy.props.BoolProperty(
+        name="Chosen Horse", description="Follow the horse at a point, not the most prominent", options=NOT_ANIMATED
+    )
+    horse_point: bpy.props.FloatVectorProperty(
+        name="Point",
+        description="On the horse, in pixels from the top left",
+        size=2,
+        min=0,
+        precision=0,
+        options=NOT_ANIMATED,
+    )
+    horse_frame: bpy.props.IntProperty(
+        name="Frame",
+        description="Of that point. The footage's first frame is 1",
+        default=1,
+        min=1,
+        options=NOT_ANIMATED,
     )
     withers_height: bpy.props.FloatProperty(
         name="Withers Height",
@@ -39,6 +59,26 @@ class HoofprintOptions(bpy.types.PropertyGroup):
         unit="CAMERA",
         options=NOT_ANIMATED,
     )
+    camera: bpy.props.PointerProperty(
+        name="Tracked Camera",
+        description="A camera that is already matched to the footage. The horse stands on its world's floor, at Z = 0",
+        type=bpy.types.Object,
+        poll=lambda options, candidate: candidate.type == "CAMERA",
+    )
+    use_capture_fps: bpy.props.BoolProperty(
+        name="Slow Motion", description="The footage was filmed at another rate than it plays at", options=NOT_ANIMATED
+    )
+    capture_fps: bpy.props.FloatProperty(
+        name="Capture Rate",
+        description="Frames a second at which it was filmed",
+        default=120.0,
+        min=CAPTURE_RATES_FPS[0],
+        max=CAPTURE_RATES_FPS[1],
+        options=NOT_ANIMATED,
+    )
+    ignore_cuts: bpy.props.BoolProperty(
+        name="Ignore Cuts", description="Take all the frames as one shot", options=NOT_ANIMATED
+    )
     use_range: bpy.props.BoolProperty(
         name="Frame Range", description="Reconstruct only a part of the footage", options=NOT_ANIMATED
     )
@@ -55,7 +95,10 @@ class HoofprintOptions(bpy.types.PropertyGroup):
         options=NOT_ANIMATED,
     )
     start_frame: bpy.props.IntProperty(
-        name="Start Frame", description="The scene frame of the horse's first pose", default=1, options=NOT_ANIMATED
+        name="Start Frame",
+        description="The scene frame of the horse's first pose. With a tracked camera, of the footage's first frame",
+        default=1,
+        options=NOT_ANIMATED,
     )
     match_scene: bpy.props.BoolProperty(
         name="Match Scene to Footage",
@@ -70,17 +113,29 @@ class HoofprintOptions(bpy.types.PropertyGroup):
         options=MAY_BE_RELATIVE,
     )
 
-    def request(self) -> tuple[Path, Settings, Path | None]:
+    def request(self) -> tuple[Path, Settings, Path | None, bpy.types.Object | None, int]:
         """The arguments of `api.reconstruct`."""
-        if not self.footage:
-            raise HoofprintError("There is no footage. Choose a video, a photo or a folder of numbered pictures.")
+        varen = api.varen_folder()
         settings = Settings(
-            frames=slice(self.first_frame - 1, self.last_frame) if self.use_range else None,
+            frames=self.frames(),
+            horse=(self.horse_point[0], self.horse_point[1], self.horse_frame - 1) if self.use_horse else None,
             withers_height=self.withers_height,
             focal_mm=self.focal_mm if self.use_lens else None,
             avatar=self.avatar,
+            capture_fps=self.capture_fps if self.use_capture_fps else None,
+            varen=str(varen) if varen else None,
+            ignore_cuts=self.ignore_cuts,
         )
-        return _path(self.footage), settings, _path(self.results_folder) if self.results_folder else None
+        folder = _path(self.results_folder) if self.results_folder else None
+        return self.footage_path(), settings, folder, self.camera, self.start_frame
+
+    def footage_path(self) -> Path:
+        if not self.footage:
+            raise HoofprintError("There is no footage. Choose a video, a photo or a folder of numbered pictures.")
+        return _path(self.footage)
+
+    def frames(self) -> slice | None:
+        return slice(self.first_frame - 1, self.last_frame) if self.use_range else None
 
 
 def _path(blender_path: str) -> Path:

@@ -6,6 +6,7 @@ import bpy
 
 from ..core.errors import HoofprintError
 from ..worker.task import POLL_S, Step, Task, finish
+from .wording import for_the_panel
 
 POPUP_COLUMNS = 100
 """Blender does not wrap a long message."""
@@ -39,7 +40,7 @@ class TaskOperator(bpy.types.Operator):
         try:
             self.report({"INFO"}, finish(self.task(context)))
         except HoofprintError as error:
-            self.report({"ERROR"}, str(error))
+            self.report({"ERROR"}, for_the_panel(str(error)))
             return {"CANCELLED"}
         return {"FINISHED"}
 
@@ -65,7 +66,7 @@ class TaskOperator(bpy.types.Operator):
             self.report({"INFO"}, end.value)
             outcome = {"FINISHED"}
         except HoofprintError as error:
-            self.report({"ERROR"}, "\n".join(wrap(str(error), POPUP_COLUMNS, break_on_hyphens=False)))
+            self.report({"ERROR"}, "\n".join(wrap(for_the_panel(str(error)), POPUP_COLUMNS, break_on_hyphens=False)))
         finally:
             if outcome != {"PASS_THROUGH"}:
                 self.cancel(context)

@@ -17,7 +17,14 @@ class HoofprintPreferences(bpy.types.AddonPreferences):
         subtype="FILE_PATH",
     )
 
+    varen: bpy.props.StringProperty(
+        name="VAREN Folder",
+        description="A folder with your licensed VAREN files, to use as the body. If empty, Hoofprint's own horse",
+        subtype="DIR_PATH",
+    )
+
     def draw(self, context: bpy.types.Context) -> None:
+        self.layout.prop(self, "varen")
         self.layout.prop(self, "python")
         if python := api.named_python():
             self.layout.label(text=f"The worker runs in {python}. Set Up only downloads the backbone.")

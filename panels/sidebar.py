@@ -5,8 +5,9 @@ from pathlib import Path
 import bpy
 
 from ..operators import api
+from ..operators.horse import notices_of
 from ..scene.roles import Role, find_camera, find_part, horses_in
-from .widgets import draw_job, draw_set_up
+from .widgets import draw_job, draw_paragraph, draw_set_up
 
 
 class _Sidebar(bpy.types.Panel):
@@ -42,12 +43,20 @@ class HOOFPRINT_PT_horses(_Sidebar):
 
 def _draw_options(layout: bpy.types.UILayout, options: bpy.types.PropertyGroup) -> None:
     layout.prop(options, "footage", text="", placeholder="Video, photo or folder")
+    layout.operator("hoofprint.pick_horse", icon="EYEDROPPER")
+    if options.use_horse:
+        _draw_optional(layout, options, "use_horse", "horse_point")
+        layout.prop(options, "horse_frame")
     layout.prop(options, "withers_height")
-    _draw_optional(layout, options, "use_lens", "focal_mm")
+    layout.prop(options, "camera", text="", placeholder="Tracked Camera", icon="CAMERA_DATA")
+    if not options.camera:
+        _draw_optional(layout, options, "use_lens", "focal_mm")
+    _draw_optional(layout, options, "use_capture_fps", "capture_fps")
     _draw_optional(layout, options, "use_range", "first_frame", "last_frame")
+    layout.prop(options, "ignore_cuts")
     layout.prop(options, "avatar")
     layout.separator(type="LINE")
-    layout.prop(options, "start_frame")
+    layout.prop(options, "start_frame", text="Footage Start" if options.camera else "Start Frame")
     layout.prop(options, "match_scene")
     layout.prop(options, "results_folder", text="", placeholder=f"Results: {api.default_folder()}")
 
@@ -65,6 +74,8 @@ def _draw_horse(layout: bpy.types.UILayout, horse: bpy.types.Collection) -> None
     header.label(text=horse.name, icon="OUTLINER_COLLECTION", translate=False)
     if result_file := horse.get(api.RESULT_FILE):
         header.operator("wm.path_open", text="", icon="FILE_FOLDER").filepath = str(Path(result_file).parent)
+    for notice in notices_of(horse):
+        draw_paragraph(layout, notice, "ERROR")
     if splats := find_part(horse, Role.SPLATS):
         for where in ("viewport", "render"):
             shown = Role.MESH if getattr(splats, f"hide_{where}") else Role.SPLATS

@@ -1,8 +1,22 @@
 """Parts that the sidebar and the preferences share."""
 
+from textwrap import wrap
+
 import bpy
 
 from ..operators import running
+
+LETTER_PX, MARGINS_PX = 6.2, 85
+"""At an interface scale of 1."""
+
+
+def draw_paragraph(layout: bpy.types.UILayout, text: str, icon: str) -> None:
+    """Blender does not wrap a label."""
+    region, column = bpy.context.region, layout.column(align=True)
+    width_px = region.width / bpy.context.preferences.system.ui_scale if region else 300
+    column.scale_y = 0.8
+    for number, line in enumerate(wrap(text, max(int((width_px - MARGINS_PX) / LETTER_PX), 12))):
+        column.label(text=line, icon="BLANK1" if number else icon, translate=False)
 
 
 def draw_job(layout: bpy.types.UILayout, operator: str, icon: str) -> None:

@@ -2,8 +2,7 @@
 
 import io
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import bpy
@@ -14,40 +13,49 @@ from ..core.result import Footage, Result
 from .camera import add_camera
 from .coat import add_coat
 from .mesh import add_mesh
+from .muscles import key_muscles
 from .rig import add_armature, animate_armature
-from .roles import Role, find_camera, show
+from .roles import NOTICES, Role, find_camera, find_part, show
+from .scratch import whole_or_nothing
 from .splats import add_splats, let_rays_through
 from .stage import add_stage, open_on_footage
-from .timing import by_time, frame_for_frame
-
-MADE_HERE = (
-    *("scenes", "collections", "objects", "armatures", "meshes", "cameras"),
-    *("actions", "materials", "images", "node_groups"),
-)
-"""The kinds of data that building a horse makes."""
+from .timing import by_time, frame_for_frame, set_rate
+from .tracked_camera import check_filmed, metres_per_unit
 
 
 def add_horse(
-    result: Result, scene: bpy.types.Scene, start_frame: int = 1, match_scene: bool = False, name: str = "Horse"
+    result: Result,
+    scene: bpy.types.Scene,
+    start_frame: int = 1,
+    match_scene: bool = False,
+    name: str = "Horse",
+    tracked: bpy.types.Object | None = None,
 ) -> bpy.types.Collection:
     """Add the armature, mesh, splats and camera as a new collection, with the first pose at `start_frame`.
 
     The motion keeps its speed at the scene's rate. With `match_scene`, the scene takes the footage's rate, size,
     range and colours and the solved camera, and there is one key a frame. A failure leaves the file as it was.
+    `tracked` is the scene's own camera that the result was made with. No camera is added then, and the horse takes
+    that one's frames and the scene's units.
     """
     footage, render = result.footage, scene.render
-    if match_scene:
+    if tracked:
+        check_filmed(result, tracked, scene, start_frame)
+    if match_scene or tracked:
         frames, aspect = frame_for_frame(footage, start_frame), footage.width / footage.height
     else:
         frames = by_time(footage, start_frame, scene)
         aspect = render.resolution_x * render.pixel_aspect_x / (render.resolution_y * render.pixel_aspect_y)
-    with _whole_or_nothing():
-        horse = _build(result, frames, aspect, name)
+    with whole_or_nothing():
+        horse = _build(result, frames, name)
+        camera = tracked or add_camera(result.camera, footage, frames, horse, aspect)
+    if tracked:
+        find_part(horse, Role.ARMATURE).scale /= metres_per_unit(scene)  # pyright: ignore[reportOptionalMemberAccess]
     scene.collection.children.link(horse)
     if match_scene or not scene.camera:
-        scene.camera = find_camera(horse)
+        scene.camera = camera
     if match_scene:
-        _match_footage(scene, footage, start_frame)
+        match_footage(scene, footage, start_frame)
     if result.avatar:
         let_rays_through(scene)
     return horse
@@ -70,26 +78,26 @@ def save_scene(result: Result, path: Path) -> None:
         _save(path)
 
 
-def _build(result: Result, frames: np.ndarray, aspect: float, name: str) -> bpy.types.Collection:
+def _build(result: Result, frames: np.ndarray, name: str) -> bpy.types.Collection:
     horse = bpy.data.collections.new(name)
+    horse[NOTICES] = "\n".join(result.notices)
     armature = add_armature(result.horse, horse)
     animate_armature(armature, result.horse, result.motion, frames)
     body = add_mesh(result.horse, armature, horse)
+    key_muscles(body, result.horse, result.motion, frames)
     add_coat(body.data, result.horse, result.avatar, f"{horse.name} Coat")
     if result.avatar:
         add_splats(result.avatar, result.horse, body, horse)
         show(horse, viewport=Role.MESH, render=Role.SPLATS)
-    add_camera(result.camera, result.footage, frames, horse, aspect)
     return horse
 
 
-def _match_footage(scene: bpy.types.Scene, footage: Footage, start_frame: int) -> None:
+def match_footage(scene: bpy.types.Scene, footage: Footage, start_frame: int) -> None:
     render = scene.render
     render.resolution_x, render.resolution_y = round(footage.width / footage.pixel_aspect), footage.height
     render.pixel_aspect_x, render.pixel_aspect_y = max(footage.pixel_aspect, 1), max(1 / footage.pixel_aspect, 1)
     render.resolution_percentage = 100
-    render.fps = max(round(footage.fps), 1)
-    render.fps_base = render.fps / footage.fps
+    set_rate(scene, footage.fps)
     scene.frame_start, scene.frame_end = start_frame, start_frame + len(footage.times_s) - 1
     scene.view_settings.view_transform = "Standard"  # the coat holds the footage's colours as they are
     scene.frame_set(start_frame)
@@ -113,16 +121,3 @@ def _save(path: Path) -> None:
         raise HoofprintError(f"{path} cannot be written: {cause}. Check the folder and the free space.") from error
     finally:
         preferences.save_version = backups
-
-
-@contextmanager
-def _whole_or_nothing() -> Iterator[None]:
-    def made() -> set[bpy.types.ID]:
-        return {block for kind in MADE_HERE for block in getattr(bpy.data, kind)}
-
-    before = made()
-    try:
-        yield
-    except BaseException:
-        bpy.data.batch_remove(made() - before)
-        raise

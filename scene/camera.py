@@ -4,14 +4,10 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
+from ..core.camera.tracked import BLENDER_AXES, SENSOR_MM
 from ..core.result import Camera, Footage
 from .footage import show_footage
 from .keys import Keys, without_flips
-
-SENSOR_MM = 36.0
-"""Along the picture's longer side."""
-BLENDER_AXES = np.diag([1.0, -1.0, -1.0])
-"""A Blender camera's y is up and it looks along -z."""
 
 
 def add_camera(

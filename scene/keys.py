@@ -5,6 +5,8 @@ import numpy as np
 
 CONSTANT, LINEAR = 0, 1
 """Blender's numbers for these interpolations."""
+KEYFRAME, EXTREME = 0, 1
+"""And for these types of key. It draws the second large and red."""
 
 
 class Keys:
@@ -30,6 +32,11 @@ class Keys:
             curve.keyframe_points.foreach_set("co", np.c_[frames, component].astype(np.float32).ravel())
             curve.keyframe_points.foreach_set("interpolation", np.full(count, interpolation, np.int32))
             curve.update()
+
+    def mark(self, marked: np.ndarray) -> None:
+        """Make some of the keys of every curve stand out. Each curve has a key for each of the flags."""
+        for curve in self._bag.fcurves:
+            curve.keyframe_points.foreach_set("type", np.where(marked, EXTREME, KEYFRAME).astype(np.int32))
 
 
 def without_flips(quats: np.ndarray) -> np.ndarray:

@@ -6,6 +6,8 @@ import bpy
 
 ROLE = "hoofprint_role"
 """The custom property that marks each part."""
+NOTICES = "hoofprint_notices"
+"""The custom property of a horse's collection that holds its result's notices, one to a line."""
 
 
 class Role(StrEnum):

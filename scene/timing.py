@@ -9,6 +9,11 @@ SNAP_FRAMES = 0.1
 """Containers round their timestamps. Keys this close to one a frame are put on whole frames."""
 
 
+def set_rate(scene: bpy.types.Scene, fps: float) -> None:
+    scene.render.fps = max(round(fps), 1)
+    scene.render.fps_base = scene.render.fps / fps
+
+
 def frame_for_frame(footage: Footage, start_frame: int) -> np.ndarray:
     return start_frame + np.arange(len(footage.times_s))
 

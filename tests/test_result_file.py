@@ -13,6 +13,7 @@ from hoofprint.core.result_file import FORMAT_VERSION, load_result, save_result
 def example(kind):
     """A record with every field filled, whichever fields there are."""
     leaves = {np.ndarray: np.arange(6, dtype=np.float32).reshape(2, 3), str: "Pferd [1]/馬.mp4", int: 7, float: 29.97}
+    leaves[tuple[str, ...]] = ("One notice.", "Another, é.")
     if not is_dataclass(kind):
         return leaves[kind] if kind in leaves else example(kind.__args__[0])
     return kind(**{name: example(hint) for name, hint in get_type_hints(kind).items()})

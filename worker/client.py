@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 from ..core.errors import HoofprintError
 from ..core.settings import Settings
@@ -20,6 +21,10 @@ class Worker:
         """Download the backbone, if it is not there yet."""
         return self._run(job="prepare")
 
+    def describe(self, footage: Path, frames: slice | None, whole: bool) -> Task[dict[str, Any]]:
+        """The fields of the `Footage` of these frames, or if they can be read, of the `whole`."""
+        return self._run(job="describe", footage=str(footage), settings=Settings(frames).to_json(), whole=whole)
+
     def reconstruct(self, footage: Path, settings: Settings, result: Path) -> Task[None]:
         """Reconstruct the horse in `footage`, and write the result file."""
         return self._run(job="reconstruct", footage=str(footage), settings=settings.to_json(), result=str(result))
@@ -29,7 +34,7 @@ class Worker:
             self._child.kill()
             self._child = None
 
-    def _run(self, **request: str) -> Task[None]:
+    def _run(self, **request: Any) -> Task[Any]:
         if not self._child or self._child.ended:
             command = [self.python, "-P", Path(__file__).with_name("__main__.py")]
             self._child = Child(command, {} if self.online else {"HF_HUB_OFFLINE": "1"})
@@ -46,7 +51,7 @@ class Worker:
                     busy = False
                     if "error" in reply:
                         raise HoofprintError(reply["error"])
-                    return
+                    return reply["done"]
             raise HoofprintError(
                 f"The worker ({self.python}) stopped with exit status {child.process.returncode}. If memory ran out, "
                 "reconstruct fewer frames. Otherwise see the system console, and click Set Up in the preferences."

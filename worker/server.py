@@ -26,13 +26,13 @@ def serve() -> NoReturn:
     while True:
         request = json.loads(waiting.get())
         try:
-            JOBS[request.pop("job")](lambda stage, fraction: reply(stage=stage, fraction=fraction), **request)
+            answer = JOBS[request.pop("job")](lambda stage, fraction: reply(stage=stage, fraction=fraction), **request)
         except Exception as error:
             if not isinstance(error, HoofprintError):
                 traceback.print_exc()
             reply(error=_explain(error, request.get("footage", "The set-up")))
         else:
-            reply(done=True)
+            reply(done=answer)
 
 
 def prepare(report: Report) -> None:
@@ -41,6 +41,14 @@ def prepare(report: Report) -> None:
     from ..core.perception.backbone import download_backbone
 
     download_backbone()
+
+
+def describe(report: Report, footage: str, settings: str, whole: bool) -> dict[str, Any]:
+    from ..core.video import open_video
+
+    video = open_video(Path(footage), Settings.from_json(settings).frames)
+    described = (video.whole() if whole else video).footage
+    return vars(described) | {"times_s": described.times_s.tolist()}
 
 
 def reconstruct(report: Report, footage: str, settings: str, result: str) -> None:
@@ -61,7 +69,7 @@ def reconstruct(report: Report, footage: str, settings: str, result: str) -> Non
         raise HoofprintError(f"{result} cannot be written: {error.strerror}. Choose another Results folder.") from error
 
 
-JOBS: dict[str, Callable[..., None]] = {"prepare": prepare, "reconstruct": reconstruct}
+JOBS: dict[str, Callable[..., Any]] = {"prepare": prepare, "describe": describe, "reconstruct": reconstruct}
 
 
 def _take_over_streams() -> tuple[TextIO, TextIO]:

@@ -27,6 +27,8 @@ class FootageView:
         draw_mesh(panel, self.look, vertices, normals, camera.T_world_camera[row], focal_px, opacity)
         if self.result.evidence.presence[row] > 0:
             self._draw_landmarks(panel, row)
+        if not seen:
+            cv2.rectangle(panel, (0, 0), (self.size[0] - 1, self.size[1] - 1), palette.UNSEEN, 6)
         return panel
 
     def _draw_landmarks(self, panel: np.ndarray, row: int) -> None:

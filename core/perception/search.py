@@ -97,11 +97,12 @@ def horse_at(network: Network, picture: np.ndarray, point: np.ndarray) -> Sighti
     return max(found, key=lambda sighting: float(sighting.landmark_confidence.mean()), default=None)
 
 
-def coat_colour(picture: np.ndarray, sighting: Sighting) -> np.ndarray:
-    """The median Lab colour, with lightness counting half: a horse walks in and out of shade."""
+def coat_colours(picture: np.ndarray, sighting: Sighting) -> np.ndarray:
+    """[9, 3] The deciles of the Lab colour, which suit a pied coat too. Lightness counts half, because of shade."""
     pixels = sighting.crops[:2] + (np.argwhere(body_of(sighting))[:, ::-1] + 0.5) * sighting.crops[2] / MASK_PX
     columns, rows = pixels.clip(0, np.subtract(picture.shape[1::-1], 1)).astype(int).T
-    return np.median(cv2.cvtColor(picture[None, rows, columns], cv2.COLOR_RGB2Lab)[0], axis=0) * [0.2, 1, 1]
+    colours = cv2.cvtColor(picture[None, rows, columns], cv2.COLOR_RGB2Lab)[0] * [0.2, 1, 1]
+    return np.quantile(colours, np.arange(1, 10) / 10, axis=0)
 
 
 def _tiles(size: np.ndarray) -> list[np.ndarray]:

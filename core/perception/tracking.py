@@ -5,13 +5,14 @@ from dataclasses import fields
 
 import numpy as np
 
-from ..errors import HoofprintError
+from ..errors import HoofprintError, NoHorseError
 from ..progress import Progress
 from ..result import Evidence
 from ..settings import Settings
 from ..video import Video
+from .identity import Identity
 from .network import Network, Sighting, load_network
-from .search import coat_colour, find_horses, horse_at, is_close, next_window, prominence, settle, shows_horse
+from .search import convinces, find_horses, horse_at, is_close, next_window, prominence, settle, shows_horse
 
 STAGE = "Finding the horse"
 WORKING_SIDE_PX = 1920
@@ -19,11 +20,7 @@ REVERSED_FRAMES = 64
 """How many pictures are held at once to follow the horse backwards."""
 FIRST_SEARCH_FRAMES, FULL_SEARCH_FRAMES = 5, 40
 SEARCH_EVERY = 4
-"""While the horse is lost."""
-LONGEST_HOP, WANDER = 0.7, 0.02
-"""How far a window may move or grow, in sides, and how much more for each lost frame. Further is another horse."""
-SAME_COAT = 18.0
-"""In the units of `coat_colour`."""
+"""While the horse is lost, the frames between searches, and as many again for each animal that the last one met."""
 
 
 def gather_evidence(video: Video, settings: Settings, progress: Progress) -> Evidence:
@@ -33,9 +30,11 @@ def gather_evidence(video: Video, settings: Settings, progress: Progress) -> Evi
         start, picture, first = _pointed_at(network, video, settings.horse, scale)
     else:
         start, picture, first = _most_prominent(network, video)
+    steps_s = np.diff(footage.true_times_s).clip(1e-4)
     sightings: dict[int, Sighting | None] = {start: first}
-    for pictures in (_pictures(video, range(start + 1, count)), _backwards(video, start)):
-        for row, sighting in _follow(network, pictures, first, coat_colour(picture, first)):
+    onwards, backwards = _pictures(video, range(start + 1, count)), _backwards(video, start)
+    for pictures, steps in ((onwards, steps_s[start:]), (backwards, steps_s[:start][::-1])):
+        for row, sighting in _follow(network, pictures, Identity(picture, first), steps):
             sightings[row] = sighting
             progress(STAGE, len(sightings), count)
     return evidence_of([sightings[row] for row in range(count)], scale)
@@ -88,40 +87,31 @@ def _most_prominent(network: Network, video: Video) -> tuple[int, np.ndarray, Si
         ]
         if found:
             return max(found, key=lambda candidate: prominence(candidate[2]))
-    raise HoofprintError(
+    raise NoHorseError(
         f"{video.footage.path} shows no horse that could be found. "
         "Use footage with a horse in clear view, or give a point on it if it is small."
     )
 
 
 def _follow(
-    network: Network, pictures: Iterator[tuple[int, np.ndarray]], last: Sighting, coat: np.ndarray
+    network: Network, pictures: Iterator[tuple[int, np.ndarray]], horse: Identity, steps_s: np.ndarray
 ) -> Iterator[tuple[int, Sighting | None]]:
-    window, lost = next_window(last), 0
-    for row, picture in pictures:
-        if lost:
-            sighting = _find_again(network, picture, window, coat, lost)
-        else:
-            sighting = network.look(picture, window)
-            if not shows_horse(sighting):
-                sighting = None
-            elif not is_close(better := next_window(sighting), window, 0.15):
-                sighting = settle(network, picture, better)
-        if sighting and not is_close(sighting.crops, window, LONGEST_HOP + WANDER * lost):
-            sighting = None
-        lost = 0 if sighting else lost + 1
-        if sighting:
-            window, coat = next_window(sighting), 0.9 * coat + 0.1 * coat_colour(picture, sighting)
-        yield row, sighting
+    wait = 0
+    for (row, picture), step_s in zip(pictures, steps_s, strict=True):
+        horse.advance(picture, step_s)
+        wait = wait - 1 if horse.lost else 1
+        found = []
+        if horse.expected_in_picture and (horse.just_seen or not wait):
+            found = _look_again(network, picture, horse.window)
+        if not wait:
+            found += find_horses(network, picture)
+            wait = SEARCH_EVERY * (1 + len(found))
+        yield row, horse.choose([each for each in found if horse.just_seen or convinces(each)])
 
 
-def _find_again(
-    network: Network, picture: np.ndarray, window: np.ndarray, coat: np.ndarray, lost: int
-) -> Sighting | None:
-    """A horse of the same coat, where it was last seen or, now and then, anywhere."""
-    if lost % SEARCH_EVERY == 0:
-        found = find_horses(network, picture)
-    else:
-        found = [settle(network, picture, window)] if lost < 3 * SEARCH_EVERY else []
-    alike = [each for each in found if each and np.linalg.norm(coat_colour(picture, each) - coat) < SAME_COAT]
-    return min(alike, key=lambda each: float(np.abs(each.crops - window).sum()), default=None)
+def _look_again(network: Network, picture: np.ndarray, window: np.ndarray) -> list[Sighting]:
+    """One look, unless what it shows is framed badly."""
+    sighting = network.look(picture, window)
+    if shows_horse(sighting) and not is_close(better := next_window(sighting), window, 0.15):
+        sighting = settle(network, picture, better)
+    return [sighting] if sighting and shows_horse(sighting) else []

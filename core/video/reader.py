@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -27,6 +27,14 @@ class Video:
         rows = (frame - self.footage.first_frame for frame in range(len(self.source.times_s))[frames or slice(None)])
         return [row for row in rows if 0 <= row < len(self.footage.times_s)]
 
+    def part(self, rows: range) -> "Video":
+        first_frame, times_s = self.footage.first_frame + rows.start, self.footage.times_s[rows.start : rows.stop]
+        return Video(replace(self.footage, first_frame=first_frame, times_s=times_s), self.source)
+
+    def whole(self) -> "Video":
+        """All the frames of the same footage."""
+        return Video(replace(self.footage, first_frame=0, times_s=self.source.times_s), self.source)
+
     def pictures(self, rows: Iterable[int] | None = None, longest_side: int | None = None) -> Iterator[np.ndarray]:
         """Stream upright [height, width, 3] uint8 RGB for ascending rows; row 0 is `footage.first_frame`.
 
@@ -41,7 +49,7 @@ class Video:
         return self.source.read(frames, size) if frames else iter(())
 
 
-def open_video(path: Path, frames: slice | None = None) -> Video:
+def open_video(path: Path, frames: slice | None = None, capture_fps: float | None = None) -> Video:
     """Open a video, a photo or a folder of numbered pictures, or raise a `HoofprintError` that says why not."""
     try:
         source = _open_source(path.absolute())
@@ -58,8 +66,8 @@ def open_video(path: Path, frames: slice | None = None) -> Video:
     if not chosen:
         raise HoofprintError(f"{path} has no frames in {format_frames(frames)}. Choose a range within 0:{count}.")
     times_s = source.times_s[chosen.start : chosen.stop]
-    storage = source.pixel_aspect, source.exif_orientation
-    footage = Footage(os.path.abspath(path), source.kind, *source.size, source.fps, chosen.start, times_s, *storage)
+    extras = source.pixel_aspect, source.exif_orientation, capture_fps
+    footage = Footage(os.path.abspath(path), source.kind, *source.size, source.fps, chosen.start, times_s, *extras)
     return Video(footage, source)
 
 

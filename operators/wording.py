@@ -1,0 +1,16 @@
+"""Messages name the command line's options and count frames from 0. The panel has other names, and counts from 1."""
+
+import re
+
+LABELS = {
+    "--frames": "Frame Range",
+    "--capture-fps": "Capture Rate",
+    "--camera-start": "Footage Start",
+    "--ignore-cuts": "Ignore Cuts",
+}
+
+
+def for_the_panel(message: str) -> str:
+    message = re.sub(r"(?<= )(\d+):(\d+)\b", lambda span: f"{int(span[1]) + 1} to {span[2]}", message)
+    message = re.sub(r"(?<= (?:at|in) frame )\d+", lambda frame: str(int(frame[0]) + 1), message)
+    return re.sub("|".join(LABELS), lambda option: LABELS[option[0]], message)
