@@ -17,8 +17,8 @@ from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from hoofprint.core.body.kinematics import dense_weights
-from hoofprint.core.body.model import load_body
-from hoofprint.core.body.skeleton import JOINT_NAMES, PARENTS, Part
+from hoofprint.core.body.model import load_body, motion_of
+from hoofprint.core.body.skeleton import FREEDOMS, JOINT_NAMES, PARENTS, Part
 
 HEIGHT_M, MUSCLES = 1.52, 76
 EMPTY_MUSCLES = (14, 15, 25, 28, 42, 43, 61, 62, 67)
@@ -203,3 +203,11 @@ def write_original(folder, head_list=True):
     torch.save(flat, folder / "pred_net_100.pth")
     write_companions(folder, head_list)
     return folder
+
+
+def wild_motion(horse, frames=6):
+    """Every joint anywhere within half of its range, at any heading and place."""
+    random = np.random.default_rng(3)
+    lowest, highest = np.radians([(freedom.lowest, freedom.highest) for freedom in FREEDOMS]).clip(-6, 6).T / 2
+    angles = torch.tensor(random.uniform(lowest, highest, (frames, len(FREEDOMS)))).float()
+    return motion_of(angles, torch.tensor(horse.joints[0] + random.normal(0, 1, (frames, 3))), np.ones(frames))

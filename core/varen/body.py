@@ -52,12 +52,10 @@ def body_of(varen: Varen) -> VarenBody:
 
     # Heights are linear in the betas, so dividing them out only renames the shapes: see `betas_of`.
     hooves = (standing.part == Part.HOOF).nonzero()[:, 0]
-    sole, withers = (
-        hooves[standing.template[hooves, 2].argmin()],
-        standing.landmark_vertices[LANDMARKS.index("withers"), 0],
-    )
+    sole = hooves[standing.template[hooves, 2].argmin()]
+    withers = standing.landmark_vertices[LANDMARKS.index("withers"), 0]
     heights = _with_shapes(standing)[:, withers, 2] - _with_shapes(standing)[:, sole, 2]
-    standing, resting = (_in_heights(body, heights, withers, sole) for body in (standing, resting))
+    standing, resting = (_in_heights(body, heights, withers) for body in (standing, resting))
     growths = heights[1 : 1 + BETAS] / heights[0]
     return VarenBody(standing, resting, registration.Rs_stance, counterparts, blend, float(heights[0]), growths)
 
@@ -85,13 +83,14 @@ def _dressed(varen: Varen, ours: Body, registration: Registration) -> tuple[Body
     )
     weights = torch.tensor(blend @ varen.weights).float()
 
+    hair = ours.part >= Part.MANE
     styles = [index for index, name in enumerate(ours.shape_names) if name.startswith(HAIR_SHAPES)]
-    turns = (dense_weights(ours.skin_joints, ours.skin_weights)[is_hair] @ registration.Rs_stance.flatten(1)).view(
+    turns = (dense_weights(ours.skin_joints, ours.skin_weights)[hair] @ registration.Rs_stance.flatten(1)).view(
         -1, 3, 3
     )
     directions = torch.zeros(BETAS + len(styles), len(weights), 3)
     directions[:BETAS] = torch.tensor(np.stack([blend @ direction for direction in varen.shape_vertices]))
-    directions[BETAS:, count:] = torch.einsum("vab,svb->sva", turns, ours.shape_vertices[styles][:, is_hair])
+    directions[BETAS:, count:] = torch.einsum("vab,svb->sva", turns, ours.shape_vertices[styles][:, hair])
     directions[BETAS:] *= registration.height
 
     locks = is_hair[ours.faces[:, 0]]
@@ -142,9 +141,10 @@ def _turned(body: Body, Rs_world_joint: Tensor) -> Body:
     return _of_shapes(body, torch.cat(posed))
 
 
-def _in_heights(body: Body, heights: Tensor, withers: Tensor, sole: Tensor) -> Body:
-    """With the origin on the floor under the withers, in every shape."""
+def _in_heights(body: Body, heights: Tensor, withers: Tensor) -> Body:
+    """With the withers at (0, 0, 1) in every shape."""
     points = _with_shapes(body)
-    points = (points - torch.cat([points[:, withers, :2], points[:, sole, 2:]], 1)[:, None]) / heights[0]
+    points = (points - points[:, withers, None]) / heights[0]
     points[1:] -= (heights[1:] / heights[0]).view(-1, 1, 1) * points[0]
+    points[0, :, 2] += 1
     return _of_shapes(body, points)

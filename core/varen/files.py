@@ -9,7 +9,8 @@ import numpy as np
 
 from ..body.skeleton import JOINT_NAMES, PARENTS
 from ..errors import HoofprintError
-from .pickles import Entries, read_pickle, read_tensors, reading
+from .entries import Entries
+from .pickles import read_pickle, read_tensors, reading
 
 CHECKPOINTS = {"VAREN.pkl": "varen.pth", "varen_smal_real_horse.pkl": "pred_net_100.pth"}
 """The model and its muscles: the current download, then the original one."""
@@ -41,7 +42,7 @@ class Varen:
     """[features, vertices, 3] What each feature of the pose adds before skinning."""
     has_muscles: bool
     """If so, the features are the joints' quaternions and two betas. If not, their matrices less the identity."""
-    notes: tuple[str, ...]
+    notices: tuple[str, ...]
     """What the user should know of these files."""
 
     def vertices_of(self, betas: np.ndarray) -> np.ndarray:
@@ -94,11 +95,11 @@ def _load(path: Path, stamps: tuple[object, ...]) -> Varen:
 
     checkpoint = path.with_name(CHECKPOINTS[path.name])
     if has_muscles := checkpoint.exists():
-        offsets, notes = _muscles(checkpoint, model, count)
+        offsets, notices = _muscles(checkpoint, model, count)
     else:
         offsets = model.floats("posedirs", count, 3, POSE_FEATURES).transpose(2, 0, 1).copy()
-        notes = (f"{checkpoint} is missing, so the body has no muscles.",)
-    return Varen(template, faces, shape_vertices, regressor, weights, offsets, has_muscles, notes)
+        notices = (f"{checkpoint} is missing, so the body has no muscles.",)
+    return Varen(template, faces, shape_vertices, regressor, weights, offsets, has_muscles, notices)
 
 
 def _stands(joints: np.ndarray) -> bool:
@@ -128,11 +129,11 @@ def _muscles(path: Path, model: Entries, count: int) -> tuple[np.ndarray, tuple[
             skipped.append(str(muscle))
     if len(skipped) > len(gains) / 2:
         raise checkpoint.refusal(f"its muscles are not those of {model.path.name}")
-    note = (
+    notice = (
         f"{path}: muscles {', '.join(skipped)} do not match their vertices, and are left out. "
         f"For those of the head, put {HEAD_LIST} from VAREN's code beside it."
     )
-    return offsets, (note,) if skipped else ()
+    return offsets, (notice,) if skipped else ()
 
 
 def _labels(model: Entries) -> Entries:

@@ -8,8 +8,9 @@ import numpy as np
 from ..body.skeleton import JOINT_NAMES, LEGS, PARENTS, PUBLIC_LANDMARKS, Part
 from ..result import Horse
 from ..settings import Settings
+from .entries import Entries
 from .files import BETAS, JOINTS, Varen, share_of, sparse_weights
-from .pickles import Entries, read_tensors
+from .pickles import read_tensors
 
 BOXES = "animer_outputs.pt"
 REMEDY = "Choose postrefine/refined_results.pt of a finished run of 4DEquine."

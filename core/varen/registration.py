@@ -11,7 +11,7 @@ from torch import Tensor
 
 from ..body.kinematics import dense_weights, joint_rotations, pose_skeleton, skin
 from ..body.model import Body
-from ..body.skeleton import FREEDOMS, LEGS, Part
+from ..body.skeleton import FREEDOMS, LEGS, Axis, Part
 from ..raster import vertex_normals
 from .files import share_of
 
@@ -24,8 +24,11 @@ LIMB_GAP, NORMAL_GAP = 0.08, 0.02
 """What another limb, and another normal, count for as a distance. All lengths are in withers heights."""
 SAMPLE_STEP = 6
 JOINT_STEPS, SURFACE_STEPS = 4, 8
-JOINT_SPREAD, ANGLE_SPREAD, SHAPE_SPREAD = 0.03, 0.3, 2.0
-"""Two riggers put a joint in different places, so joints only guide the surface."""
+JOINT_SPREAD, SHAPE_SPREAD = 0.03, 2.0
+"""Two rigs put a joint in different places, so joints only guide the surface."""
+BUILD = ("Spine", "Spine1", "Spine2", "Neck1", "Neck2")
+ANGLE_SPREADS = [0.3 if freedom.axis == Axis.PITCH and freedom.joint not in BUILD else 0.01 for freedom in FREEDOMS]
+"""A dipped back, an arched neck or a turned-out toe is the horse's build, which no pose should undo."""
 SURFACE_SPREAD, SURFACE_REACH = 0.02, 0.02
 STIFFNESSES = 100, 30, 10, 3, 1
 NUDGE = 1e-3
@@ -60,8 +63,8 @@ def register(ours: Body, other: Skin, joints: np.ndarray) -> Registration:
     height = float((joints - joints.mean(0))[:30].std() / (ours.joints - ours.joints.mean(0))[:30].std(correction=0))
     targets = Skin(other.vertices / height, other.faces, other.weights).features()
     is_skin, faces = ours.part.numpy() <= Part.HOOF, ours.faces.numpy()
-    weights = dense_weights(ours.skin_joints, ours.skin_weights)[is_skin].numpy()
-    bare = Skin(ours.template[is_skin].numpy(), (is_skin.cumsum() - 1)[faces[is_skin[faces[:, 0]]]], weights)
+    weights = dense_weights(ours.skin_joints, ours.skin_weights).numpy()[is_skin]
+    bare = Skin(ours.template.numpy()[is_skin], (is_skin.cumsum() - 1)[faces[is_skin[faces[:, 0]]]], weights)
     rotations, posed = _pose(ours, bare, targets, torch.tensor(joints / height).float())
     stretched = _stretch(replace(bare, vertices=posed[is_skin]), targets)
     return Registration(rotations, height * posed, replace(bare, vertices=height * stretched), height)
@@ -72,7 +75,7 @@ def _pose(ours: Body, bare: Skin, targets: np.ndarray, joints: Tensor) -> tuple[
     weights, tree = dense_weights(ours.skin_joints, ours.skin_weights), KDTree(targets)
     whole = (ours.part <= Part.HOOF).nonzero()[:, 0]
     samples, sizes = whole[::SAMPLE_STEP], [3, 1, len(FREEDOMS), len(ours.shape_names)]
-    spreads = torch.tensor([10, 1, ANGLE_SPREAD, SHAPE_SPREAD]).repeat_interleave(torch.tensor(sizes))
+    spreads = torch.tensor([10, 10, 10, 1, *ANGLE_SPREADS, *[SHAPE_SPREAD] * sizes[3]])
 
     def place(rows: Tensor, chosen: Tensor | slice) -> Tensor:
         """[rows, joints + chosen, 3] for rows of unknowns that share a shape."""
