@@ -1,12 +1,15 @@
 """The camera, from the background."""
 
+import cv2
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from hoofprint.core.camera.solve import path_of
+from hoofprint.core.camera.solve import path_of, solve_camera
 from hoofprint.core.camera.tracks import Tracks
+from hoofprint.core.progress import silent
 from hoofprint.core.result import Evidence, Footage
+from hoofprint.core.video import open_video
 
 SIZE, FRAMES, FOCAL, HEIGHT = (640, 360), 61, 600.0, 1.5
 TIMES = np.arange(FRAMES) / 30
@@ -19,7 +22,7 @@ def horse_at(left, top, side, frames=FRAMES):
     return Evidence(np.ones(frames), crops, *[np.zeros(0)] * 5, masks)
 
 
-def film(yaws=0.0, x=0.0, z=0.0, focals=FOCAL, shake=0.0, barrel=0.0, printed=0.0, herd=0.0, blind=()):
+def film(yaws=0.0, x=0.0, z=0.0, focals=FOCAL, shake=0.0, barrel=0.0, shutter=0.0, printed=0.0, herd=0.0, blind=()):
     """Tracks of level ground before trees, with shares of points stuck to the picture or on another horse."""
     rng, zeros = np.random.default_rng(0), np.zeros(FRAMES)
     tremor = shake * np.sin(TIMES[:, None] * [19, 23, 13])
@@ -40,6 +43,8 @@ def film(yaws=0.0, x=0.0, z=0.0, focals=FOCAL, shake=0.0, barrel=0.0, printed=0.
             elif kind < printed + herd:
                 pixels += (frames - birth)[:, None] * [2, 0.1]
             pixels *= 1 - barrel * np.square(pixels / SIZE[0]).sum(1, keepdims=True)
+            if len(frames) > 1:
+                pixels += shutter * np.gradient(pixels, axis=0) * pixels[:, 1:] / SIZE[1]
             pixels += rng.normal(0, 0.02, pixels.shape).cumsum(0) + rng.normal(0, 0.03, pixels.shape)
             inside = np.cumprod((np.abs(pixels) < np.divide(SIZE, 2)).all(1)) > 0
             rows.append(np.c_[np.full(len(frames), len(rows)), frames, pixels][inside])
@@ -61,7 +66,7 @@ def test_a_still_camera_is_exactly_still_though_a_herd_passes():
     assert path.sure.all() and not path.focal_known and path.ground is None
 
 
-@pytest.mark.parametrize("trouble", [{}, {"printed": 0.3}, {"herd": 0.3}, {"barrel": 0.08}])
+@pytest.mark.parametrize("trouble", [{}, {"printed": 0.3}, {"herd": 0.3}, {"barrel": 0.08}, {"shutter": 0.6}])
 def test_a_pan_gives_its_lens_and_its_angle_and_no_travel(trouble):
     tracks, rotations, _ = film(yaws=0.4 * TIMES, shake=0.003, **trouble)
     path = solved(tracks)
@@ -104,3 +109,38 @@ def test_blind_frames_are_bridged_and_marked():
     path = solved(tracks)
     assert np.flatnonzero(~path.sure).tolist() == [*range(28, 34)]
     assert degrees_between(path.rotations, rotations).max() < 1
+
+
+def test_parallax_gives_the_ground():
+    path = solved(film(x=3 * TIMES)[0], focal_mm=FOCAL / SIZE[0] * 36)
+    np.testing.assert_allclose(path.ground[:3], [0, -1, 0], atol=0.01)
+    assert path.ground[3] / path.positions[-1, 0] == pytest.approx(HEIGHT / 6, rel=0.02)
+
+
+def video_of(pictures, folder):
+    for number, picture in enumerate(pictures):
+        cv2.imwrite(str(folder / f"{number:03}.png"), picture)
+    return open_video(folder)
+
+
+def test_pictures_of_a_pan_with_a_large_horse_and_a_caption(tmp_path):
+    noise = cv2.GaussianBlur(np.random.default_rng(0).normal(size=(900, 1500)), (0, 0), 3)
+    wall, turns = (128 + 400 * noise).clip(0, 255).astype(np.uint8), np.linspace([0, 0, 0], [0.02, 0.3, 0.01], 24)
+    rotations, pictures = Rotation.from_rotvec(turns).as_matrix(), []
+    on_wall, lens = (np.array([[FOCAL, 0, x], [0, FOCAL, y], [0, 0, 1]]) for x, y in [(500, 450), (319.5, 179.5)])
+    for rotation in rotations:
+        picture = cv2.warpPerspective(wall, lens @ rotation.T @ np.linalg.inv(on_wall), SIZE)
+        picture[:, 140:500] = wall[:360, :360]
+        pictures.append(cv2.putText(picture, "12:30", (10, 330), cv2.FONT_HERSHEY_SIMPLEX, 1.3, 255, 4))
+    path = solve_camera(video_of(pictures, tmp_path), horse_at(140, 0, 360, 24), None, silent)
+    assert path.sure.all() and not path.positions.any()
+    assert path.focal_px[0] == pytest.approx(FOCAL, rel=0.03)
+    assert degrees_between(path.rotations, rotations).max() < 0.4
+
+
+@pytest.mark.parametrize(("frames", "grain", "side"), [(1, 255, 200), (2, 1, 200), (12, 255, 200), (3, 255, 12)])
+def test_footage_with_nothing_to_follow_gives_a_still_camera_that_is_not_sure(frames, grain, side, tmp_path):
+    pictures = np.random.default_rng(0).integers(grain, size=(frames, side, side), dtype=np.uint8)
+    path = solve_camera(video_of(pictures, tmp_path), horse_at(0, 0, 5, frames), 72, silent)
+    assert (path.rotations == np.eye(3)).all() and not path.positions.any() and not path.sure[1:].any()
+    assert path.focal_known and (path.focal_px == 2 * side).all()

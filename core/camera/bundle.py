@@ -13,9 +13,9 @@ NOISE_PX = 0.1
 """The least that a sighting is taken to be off by, in one keyframe's step."""
 DISTRUST = 4.0
 """Neighbouring points err alike, so all together are worth less than their scatter suggests."""
-ACCELERATIONS = np.array([3, 3, 3, 2, 2, 2, 3, np.inf, np.inf])
-SPEEDS = np.array([1, 1, 1, 3, 3, 3, 1, 0, 0])
-"""Deviations of each unknown's change, in seconds. Lengths are in about the camera's height."""
+CHANGES = np.array([1, 1, 1, 3, 3, 3, 1, 0, 0])
+SPEED_CHANGES = np.array([1, 1, 1, 0.6, 0.6, 0.6, 1, np.inf, np.inf])
+"""How far each unknown, and its speed, wanders in a second. Lengths are in about the camera's height."""
 FLAW_DEVIATIONS = np.array([0.05, 0.3])
 NEARNESS_DEVIATION, BEYOND_INFINITY = 0.3, 0.01
 RIGID = 1e11
@@ -27,7 +27,7 @@ class Model:
 
     focal_px: float
     focal_deviation: float
-    """Of its logarithm."""
+    """Of its logarithm. Under a zoom, both are of the median."""
     zooms: np.ndarray
     """[cameras - 1] Whether the focal length may change in each step."""
     travels: bool
@@ -43,7 +43,7 @@ class Bundle:
     nearness: np.ndarray
     """[points] Inverse depths in the cameras that first saw them."""
     focal_deviation: float = np.inf
-    """How well the last step knew the focal length's logarithm."""
+    """How well the tracks and the prior fix the focal length's logarithm."""
 
     @property
     def still(self) -> bool:
@@ -77,28 +77,30 @@ class Bundle:
 def turning_start(seen: Sightings, model: Model) -> Bundle:
     """Each step turns by its points' median shift."""
     shifts = np.stack([seen.quantile(np.diff(axis, prepend=0), 0.5) for axis in seen.pixels.T], 1)[1:]
-    steps = Rotation.from_rotvec(np.c_[shifts[:, 1], -shifts[:, 0], np.zeros(len(shifts))] / model.focal_px)
+    turns = np.c_[shifts[:, 1], -shifts[:, 0], np.zeros(len(shifts))] / model.focal_px
     values = np.zeros((len(seen.times_s), UNKNOWNS))
     values[:, ZOOM] = np.log(model.focal_px)
-    return Bundle(model, _chain(steps.as_matrix()), values, _usual_nearness(seen, values))
+    return Bundle(model, _chain(turns), values, _usual_nearness(seen, values))
 
 
 def adjust(bundle: Bundle, seen: Sightings, steps: int, reach: int | None = None) -> Bundle:
     """Take at most this many steps, heeding each point for only `reach` keyframes if that is given."""
+    heeded = (seen.ages > 0) & (seen.ages <= (reach or np.inf))
+    errors, noise = bundle.errors(seen), np.inf
     for _ in range(steps):
+        scales = np.maximum(seen.quantile(errors, 0.4, heeded), NOISE_PX)[seen.cameras]
+        noise = np.minimum(noise, scales)  # were it to rise after a long step, the priors would pull that step back
+        trust = heeded * inlier_roots(errors, scales) ** 2 / noise**2
+        bundle, before = _step(bundle, seen, trust / seen.variances), trust @ errors**2
         errors = bundle.errors(seen)
-        weights = weights_of(errors, seen) * (seen.ages <= (reach or np.inf))
-        bundle = _step(bundle, seen, weights)
-        before, after = (np.sum(weights * seen.variances * e**2) for e in (errors, bundle.errors(seen)))
-        if abs(after - before) < 0.004 * before:
+        if abs(trust @ errors**2 - before) <= 0.01 * before:
             break
     return bundle
 
 
-def weights_of(errors: np.ndarray, seen: Sightings) -> np.ndarray:
-    """Cauchy's, at a scale that shrinks as each keyframe's better points come to fit."""
-    scales = np.maximum(seen.quantile(errors, 0.4), NOISE_PX)[seen.cameras]
-    return (seen.ages > 0) / (DISTRUST**2 * seen.variances * scales**2 * (1 + (errors / (2.5 * scales)) ** 2) ** 2)
+def inlier_roots(errors: np.ndarray, scales: np.ndarray | float) -> np.ndarray:
+    """The square roots of Geman and McClure's weights."""
+    return 1 / (DISTRUST * (1 + (errors / (2.5 * scales)) ** 2))
 
 
 def _step(bundle: Bundle, seen: Sightings, weights: np.ndarray) -> Bundle:
@@ -124,10 +126,8 @@ def _step(bundle: Bundle, seen: Sightings, weights: np.ndarray) -> Bundle:
     sides = np.stack([-gradient.ravel(), mean_zoom.ravel()], 1)
     step, response = linalg.solveh_banded(band.T, sides, lower=True, check_finite=False).T.reshape(2, count, UNKNOWNS)
     share = 0.25 / max(np.abs(step[:, ZOOM]).max(), 0.25)
-    if travels:
-        nearness = nearness - share * (pull + seen.sum((couplings * step[seen.cameras]).sum(1))) / stiffness
-    deviation = float(np.sqrt(response[:, ZOOM].mean()))
-    return replace(_moved(bundle, share * step), nearness=nearness, focal_deviation=deviation)
+    nearer = -(pull + seen.sum((couplings * step[seen.cameras]).sum(1))) / stiffness
+    return replace(_moved(bundle, share * step, share * nearer), focal_deviation=np.sqrt(response[:, ZOOM].mean()))
 
 
 def _add_priors(band: np.ndarray, gradient: np.ndarray, bundle: Bundle, times_s: np.ndarray) -> None:
@@ -135,7 +135,9 @@ def _add_priors(band: np.ndarray, gradient: np.ndarray, bundle: Bundle, times_s:
     model, count, values = bundle.model, len(times_s), bundle.values.copy()
     turns = Rotation.from_matrix(bundle.rotations[1:] @ bundle.rotations[:-1].swapaxes(1, 2)).as_rotvec()
     values[0, TURN], values[1:, TURN] = 0, turns.cumsum(0)
-    values[:, ZOOM] -= np.log(model.focal_px)
+    median = np.median(np.interp(np.linspace(times_s[0], times_s[-1], 10 * count), times_s, values[:, ZOOM]))
+    middle = np.abs(values[:, ZOOM] - median).argmin()
+    values[:, ZOOM] += median - values[middle, ZOOM] - np.log(model.focal_px)
     entries = band.reshape(count, UNKNOWNS, -1)
 
     def penalise(stencil: list[np.ndarray], weights: np.ndarray) -> None:
@@ -148,38 +150,53 @@ def _add_priors(band: np.ndarray, gradient: np.ndarray, bundle: Bundle, times_s:
 
     holds = np.zeros((count, UNKNOWNS))
     holds[0, TURN] = holds[: 1 if model.travels else count, PLACE] = RIGID
-    holds[:, ZOOM], holds[:, FLAWS] = model.focal_deviation**-2 / count, FLAW_DEVIATIONS**-2 / count
+    holds[middle, ZOOM], holds[0, FLAWS] = model.focal_deviation**-2, FLAW_DEVIATIONS**-2
     penalise([np.ones(1)], holds)
 
     gaps = np.maximum(np.diff(times_s), 1e-3)[:, None]
-    ties = 1 / ((SPEEDS * gaps) ** 2 / gaps + 1 / RIGID)
+    ties = 1 / (CHANGES**2 * gaps + 1 / RIGID)
     ties[~model.zooms, ZOOM] = RIGID
     penalise([-np.ones(1), np.ones(1)], ties)
     early, late = 1 / gaps[:-1], 1 / gaps[1:]
-    penalise([early, -early - late, late], 1 / (ACCELERATIONS**2 * (gaps[:-1] + gaps[1:]) / 2 * 0.1))
+    penalise([early, -early - late, late], 1 / (SPEED_CHANGES**2 * (gaps[:-1] + gaps[1:]) / 2))
 
 
-def _moved(bundle: Bundle, step: np.ndarray) -> Bundle:
-    """Each camera moves relative to the one before, which stays true however far the path as a whole bends."""
+def _moved(bundle: Bundle, step: np.ndarray, nearer: np.ndarray) -> Bundle:
+    """To first order this adds the step. Beyond that it follows the curved valleys in which the pictures hardly change.
+
+    Each camera moves relative to the one before. A longer lens needs less sideways motion, and a longer path
+    needs farther points.
+    """
     axes, values = bundle.rotations[:-1].swapaxes(1, 2), bundle.values + step
-    bends = Rotation.from_rotvec(np.diff(step[:, TURN], axis=0)).as_matrix()
-    rotations = _chain(axes @ bends @ bundle.rotations[1:])
-    strides = np.diff(values[:, PLACE], axis=0) - np.cross(step[:-1, TURN], np.diff(bundle.values[:, PLACE], axis=0))
-    values[:, : PLACE.stop] = 0
     values[1:, ZOOM] = values[0, ZOOM] + np.cumsum(np.diff(values[:, ZOOM]) * bundle.model.zooms)
-    if bundle.model.travels:
-        values[1:, PLACE] = (rotations[:-1] @ axes @ strides[..., None])[..., 0].cumsum(0)
-    return replace(bundle, rotations=rotations, values=values)
+    longer = step[1:, ZOOM, None] * [1, 1, 0]
+
+    def local(vectors: np.ndarray) -> np.ndarray:
+        return (axes @ vectors[..., None])[..., 0]
+
+    def through_lens(motion: np.ndarray, change: np.ndarray) -> np.ndarray:
+        return (motion + change + motion * longer) * np.exp(-longer)
+
+    turns = Rotation.from_matrix(axes @ bundle.rotations[1:]).as_rotvec()
+    rotations = _chain(through_lens(turns, local(np.diff(step[:, TURN], axis=0))))
+    values[:, : PLACE.stop] = 0
+    if not bundle.model.travels:
+        return replace(bundle, rotations=rotations, values=values)
+    strides = np.diff(bundle.values[:, PLACE], axis=0)
+    strides, changes = local(strides), local(np.diff(step[:, PLACE], axis=0) - np.cross(step[:-1, TURN], strides))
+    growth = np.clip(np.sum(strides * (changes + strides * longer)) / (np.sum(strides**2) + 1e-12), -0.5, 1)
+    values[1:, PLACE] = (rotations[:-1] @ through_lens(strides, changes)[..., None])[..., 0].cumsum(0)
+    return replace(bundle, rotations=rotations, values=values, nearness=bundle.nearness + nearer / (1 + growth))
 
 
-def _chain(steps: np.ndarray) -> np.ndarray:
+def _chain(turns: np.ndarray) -> np.ndarray:
     rotations = [np.eye(3)]
-    for step in steps:
+    for step in Rotation.from_rotvec(turns).as_matrix():
         rotations.append(rotations[-1] @ step)
     return Rotation.from_matrix(np.stack(rotations)).as_matrix()
 
 
 def _usual_nearness(seen: Sightings, values: np.ndarray) -> np.ndarray:
-    """As if all were ground, seen from a height of 1. It sets the scale, and keeps the scene from turning inside out."""
+    """As if all were ground, seen from a height of 1. It sets the scale, and which way depth runs."""
     first = seen.starts[:-1]
     return np.maximum(seen.pixels[first, 1] / np.exp(values[seen.cameras[first], ZOOM]) + 0.1, 0.03)

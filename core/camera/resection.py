@@ -7,7 +7,7 @@ import numpy as np
 from scipy.interpolate import PchipInterpolator
 from scipy.spatial.transform import Rotation, Slerp
 
-from .bundle import DISTRUST, NOISE_PX, Bundle
+from .bundle import NOISE_PX, Bundle, inlier_roots
 from .sightings import Sightings
 from .tracks import FEWEST_POINTS, Tracks
 from .transfer import PLACE, TURN, UNKNOWNS, ZOOM
@@ -16,6 +16,8 @@ DETOURS = np.array([1, 1, 1, 0.004, 0.004, 0.004, 0.02, 0, 0])
 """How far each unknown may stray from a smooth curve through the keyframes."""
 AGREEING_PX, AGREEING_SHARE = 0.5, 0.4
 """A step was measured if this share of its points lands this close."""
+RIGID_PX = 2.0
+"""Points that the keyframes miss by more are moving things, however slowly they move."""
 
 
 def resect(tracks: Tracks, seen: Sightings, bundle: Bundle, times_s: np.ndarray) -> tuple[Bundle, np.ndarray]:
@@ -50,7 +52,7 @@ def _fill(bundle: Bundle, seen: Sightings, detours: np.ndarray) -> tuple[np.ndar
     for _ in range(3 if count > 2 else 0):
         misses = bundle.misses(seen, jacobians).reshape(shape) - slides
         scale = max(float(np.median(errors)), NOISE_PX)
-        roots = 1 / (DISTRUST * scale * (1 + (errors / (2.5 * scale)) ** 2))[:, None, None]
+        roots = inlier_roots(errors, scale)[:, None, None] / scale
         slopes = jacobians.reshape(*shape, -1)[..., UNKNOWNS:-1] * (roots[..., None] * detours)
         slopes, right = slopes.swapaxes(0, 1).reshape(count, -1, UNKNOWNS), (roots * misses).swapaxes(0, 1)
         gradient = (right.reshape(count, 1, -1) @ slopes)[:, 0] + (bundle.values - smooth) / np.maximum(detours, 1e-9)
@@ -63,4 +65,5 @@ def _fill(bundle: Bundle, seen: Sightings, detours: np.ndarray) -> tuple[np.ndar
         bundle = replace(bundle, rotations=rotations, values=bundle.values + step)
         errors = np.sqrt(np.square(bundle.misses(seen).reshape(shape) - slides / 2).sum(2).mean(1))
     agreeing = np.linalg.norm(np.diff(bundle.misses(seen).reshape(shape), axis=1), axis=2) < AGREEING_PX
+    agreeing &= np.linalg.norm(slides[:, -1:], axis=2) < RIGID_PX
     return bundle.rotations, bundle.values, agreeing.sum(0) >= max(FEWEST_POINTS, AGREEING_SHARE * len(agreeing))

@@ -25,6 +25,8 @@ class Sightings:
     """[sightings, 2]"""
     flaws: np.ndarray
     """[sightings, 2, 2] The last axis has the corrections for a unit of barrel distortion and of rolling shutter."""
+    corners: np.ndarray
+    """[sightings] -1 in the picture's lower left, 1 in its lower right, otherwise 0."""
     rows: np.ndarray
     """[sightings] Their places in the tracks."""
 
@@ -40,7 +42,9 @@ class Sightings:
         scan = int(tracks.size[0] >= tracks.size[1])  # a sensor is read along its shorter side
         flaws = np.stack([barrel, -velocities * pixels[:, scan, None] / tracks.size[scan]], 2)
         cameras = np.searchsorted(frames, tracks.frames[rows])
-        return cls(times_s[frames], np.append(starts, len(rows)), cameras, pixels, flaws, rows)
+        across, down = (pixels / tracks.size).T
+        corners = np.sign(across) * (np.abs(across) > 1 / 6) * (down > 0.15)
+        return cls(times_s[frames], np.append(starts, len(rows)), cameras, pixels, flaws, corners, rows)
 
     @cached_property
     def lengths(self) -> np.ndarray:
@@ -73,9 +77,9 @@ class Sightings:
         """[sightings] -> [cameras], without the points that are new there."""
         return np.bincount(self.cameras[(self.ages > 0) & chosen], minlength=len(self.times_s))
 
-    def quantile(self, values: np.ndarray, share: float) -> np.ndarray:
+    def quantile(self, values: np.ndarray, share: float, chosen: np.ndarray | bool = True) -> np.ndarray:
         """[sightings] -> [cameras], without the points that are new there. 0 where that leaves none."""
-        old, counts = self.ages > 0, self.count()
+        old, counts = (self.ages > 0) & chosen, self.count(chosen)
         ranked = np.append(values[old][np.argsort(self.cameras[old] + np.arctan(values[old]) / 4)], 0)
         return ranked[np.where(counts, counts.cumsum() - counts + (share * counts).astype(int), -1)]
 

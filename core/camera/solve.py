@@ -7,16 +7,17 @@ import numpy as np
 from ..progress import Progress
 from ..result import Evidence, Footage
 from ..video import Video
+from .ground import fit_ground
 from .models import explain
 from .path import CameraPath
 from .resection import resect
 from .sightings import scenery
-from .tracks import Tracks, follow_background
+from .tracks import Tracks, follow_background, horse_box
 from .transfer import PLACE, ZOOM
 
 SENSOR_MM = 36.0
 USUAL_FOCAL_MM = 42.0
-USUAL_DEVIATION, KNOWN_DEVIATION, GIVEN_DEVIATION = 0.45, 0.025, 1e-5
+USUAL_DEVIATION, KNOWN_DEVIATION, GIVEN_DEVIATION = 0.45, 0.03, 1e-5
 """Of the focal length's logarithm."""
 FEWEST_SURE = 0.2
 """With a smaller share of its steps measured, a path is made of chance matches."""
@@ -44,4 +45,6 @@ def path_of(tracks: Tracks, footage: Footage, evidence: Evidence, focal_mm: floa
     if focal_mm:
         focal_px *= lens * longer_side / np.median(focal_px)
     known = bool(focal_mm) or bundle.focal_deviation < KNOWN_DEVIATION
-    return CameraPath(focal_px, known, cameras.rotations, cameras.values[:, PLACE], sure=sure)
+    boxes = np.stack([horse_box(evidence, row) for row in tracks.keyframes]) * max(tracks.size) / longer_side
+    ground = fit_ground(bundle, seen, boxes - np.divide(tracks.size, 2))
+    return CameraPath(focal_px, known, cameras.rotations, cameras.values[:, PLACE], sure=sure, ground=ground)

@@ -8,7 +8,8 @@ import numba
 import numpy as np
 
 TURN, PLACE, ZOOM, FLAWS, UNKNOWNS = slice(0, 3), slice(3, 6), 6, slice(7, 9), 9
-"""A turn about the world's axes, the position, the focal length's logarithm, and the amounts of two flaws."""
+"""A turn about the world's axes, the position, the focal length's logarithm, and the amounts of barrel
+distortion and rolling shutter. The loops spell these columns out as numbers."""
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)

@@ -1,0 +1,48 @@
+"""The ground's plane, from the points around the hooves."""
+
+import numpy as np
+
+from .bundle import Bundle
+from .sightings import Sightings
+from .transfer import PLACE, ZOOM
+
+PARALLAX_PX = 15.0
+"""A point's depth counts if travel has shifted it this far."""
+FEWEST_POINTS, SHARE_ON_PLANE, THICKNESS = 40, 0.7, 0.04
+"""The thickness is a share of the camera's height."""
+BREADTH = 0.15
+"""The least deviation of the points across the plane, in camera heights."""
+STEEPEST = np.radians(60)
+"""A plane that leans further from the picture's up is a wall."""
+
+
+def fit_ground(bundle: Bundle, seen: Sightings, boxes: np.ndarray) -> np.ndarray | None:
+    """[4] n and d of n . x + d = 0, or None unless one plane holds throughout.
+
+    [cameras, 2, 2] `boxes` are the corners of the horse in the sightings' pixels, NaN where it was not seen.
+    """
+    first, last = seen.starts[:-1], seen.starts[1:] - 1
+    rays, places = bundle.rays(seen)[first], bundle.values[seen.cameras, PLACE]
+    sideways = np.linalg.norm(np.cross(places[last] - places[first], rays), axis=1)
+    measured = sideways * bundle.nearness * np.exp(bundle.values[seen.cameras[first], ZOOM]) > PARALLAX_PX
+    (left, top), (right, bottom) = boxes[seen.cameras].transpose(1, 2, 0)
+    across, down = (seen.pixels - np.c_[(left + right) / 2, bottom]).T / (bottom - top)
+    beside = seen.sum((np.abs(across) < 1.5) & (down > -0.15) & (down < 0.6)) > 0
+    chosen = measured & beside & (seen.sum(bundle.errors(seen)) < seen.lengths)
+    if chosen.sum() < FEWEST_POINTS:
+        return None
+    eyes = places[first][chosen]
+    points = eyes + rays[chosen] / bundle.nearness[chosen, None]
+    up = -bundle.rotations[:, :, 1].mean(0)
+    centre, normal, heights, variances = np.median(points, axis=0), up, np.zeros(len(points)), np.zeros(3)
+    for _ in range(12):
+        heights = (points - centre) @ normal
+        weights = 1 / (1 + (heights / (2 * np.median(np.abs(heights)) + 1e-9)) ** 2) ** 2
+        centre = np.average(points, 0, weights)
+        variances, axes = np.linalg.eigh(np.cov(points.T, aweights=weights))
+        normal = axes[:, 0] * np.sign(axes[:, 0] @ up)
+    height = np.median((eyes - centre) @ normal)
+    flat = np.mean(np.abs(heights) < THICKNESS * height) >= SHARE_ON_PLANE
+    if flat and variances[1] > (BREADTH * height) ** 2 and normal @ up > np.cos(STEEPEST):
+        return np.append(normal, -normal @ centre)
+    return None
