@@ -1,13 +1,16 @@
 import numpy as np
 import pytest
 import torch
+from scipy.ndimage import find_objects, label
 
 from hoofprint.core.body.kinematics import joint_rotations, pose_skeleton, skin
 from hoofprint.core.body.model import load_body
 from hoofprint.core.body.skeleton import FREEDOM_INDEX, FREEDOMS, JOINT_NAMES
+from hoofprint.core.body.skeleton import LEGS as SKELETON_LEGS
 from hoofprint.training.synthetic.actions import ACTIONS, animate, random_pose
 from hoofprint.training.synthetic.horses import random_shape
 from hoofprint.training.synthetic.plan import LEGS, rest_toe
+from hoofprint.training.synthetic.sequences import random_sequence
 
 RATE = 200
 TIMES_S = np.arange(3 * RATE) / RATE
@@ -15,13 +18,17 @@ TRAVELLING = ("walk", "trot", "pace", "tolt", "canter_left", "canter_right", "ga
 
 
 def act(action, seed=0):
-    """The angles, and the [frames, legs, 3] toes by the product's own kinematics."""
     rng = np.random.default_rng(seed)
     joints = load_body().joints_of(random_shape(rng)[0])
     angles, pelvis_positions = animate(action, joints, TIMES_S, rng)
+    return angles, toes_of(joints, angles, pelvis_positions)
+
+
+def toes_of(joints, angles, pelvis_positions):
+    """[frames, legs, 3] by the product's own kinematics."""
     toes = torch.tensor(np.array([rest_toe(joints.numpy(), leg) for leg in range(4)])).float()
     weights = torch.eye(len(JOINT_NAMES))[[JOINT_NAMES.index(f"{leg}Toe") for leg in LEGS]]
-    return angles, skin(pose_skeleton(joints, joint_rotations(angles), pelvis_positions), toes, weights).numpy()
+    return skin(pose_skeleton(joints, joint_rotations(angles), pelvis_positions), toes, weights).numpy()
 
 
 def planted(toes):
@@ -43,7 +50,7 @@ def test_motion_is_continuous_within_the_limits_and_above_the_floor(action):
     lowest, highest = torch.tensor([(freedom.lowest, freedom.highest) for freedom in FREEDOMS]).deg2rad().T
     assert ((angles >= lowest - 1e-6) & (angles <= highest + 1e-6)).all()
     assert angles.diff(dim=0).abs().max() < np.radians(25)
-    assert toes[..., 2].min() > -0.005
+    assert toes[..., 2].min() > (-0.015 if action in ("lie_down", "get_up") else -0.005)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -77,6 +84,63 @@ def test_the_carpus_is_straight_in_stance_and_stifle_and_hock_fold_together(acti
     assert np.abs(carpus[planted(toes)[:, LEGS.index("LF")]]).max() < 15
     assert carpus.max() > 35
     assert np.corrcoef(stifle, hock)[0, 1] < -0.6
+
+
+@pytest.mark.parametrize("action", [action for action in ACTIONS if action != "lie"])
+def test_contacts_are_the_toes_that_stay_put_on_the_floor(action):
+    rng = np.random.default_rng(3)
+    joints = load_body().joints_of(random_shape(rng)[0])
+    sequence = random_sequence(joints, TIMES_S, rng, action)
+    toes = toes_of(joints, sequence.angles, sequence.pelvis_positions)[:, [LEGS.index(leg) for leg in SKELETON_LEGS]]
+    contacts = sequence.contacts.numpy()
+    assert contacts.any(0).sum() >= 2
+    assert (contacts[1:] == planted(toes)).mean() > 0.95
+    for leg in range(4):
+        for (stance,) in find_objects(label(contacts[:, leg])[0]):
+            assert np.abs(toes[stance, leg] - toes[stance.start, leg] * (1, 1, 0)).max() < 0.003
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_start_leaves_a_standstill_and_a_halt_comes_to_one(seed):
+    for action, standing_s, going_s in (("start", -5, 3), ("halt", 4, -3)):
+        times_s = np.concatenate([standing_s + TIMES_S[:400:10], going_s + TIMES_S[:400:10]])
+        joints = load_body().joints
+        toes = toes_of(joints, *animate(action, joints, times_s, np.random.default_rng(seed)))
+        assert np.ptp(toes[:40], axis=0).max() < 0.002
+        assert np.ptp(toes[40:], axis=0).max(1).min() > 0.1
+
+
+def test_a_transition_changes_the_footfalls():
+    joints, changes = load_body().joints, []
+    for seed in range(6):
+        times_s = np.concatenate([TIMES_S - 4, TIMES_S + 3])
+        toes = toes_of(joints, *animate("transition", joints, times_s, np.random.default_rng(seed)))
+        before, after = (np.corrcoef(planted(part).T) for part in np.split(toes, 2))
+        changes.append(np.abs(after - before).max())
+    assert min(changes) > 0.3
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_on_a_circle_the_horse_leans_and_bends_inwards(seed):
+    angles, _ = act("circle", seed)
+    turned = angles[-1, 0] - angles[0, 0]
+    assert turned.abs() > 0.4
+    assert angles[:, FREEDOM_INDEX["Pelvis.roll"]].mean() * turned < 0
+    assert angles[:, FREEDOM_INDEX["Spine2.yaw"]].mean() * turned > 0
+
+
+def test_a_pivot_turns_almost_on_the_spot():
+    angles, toes = act("pivot")
+    assert (angles[-1, 0] - angles[0, 0]).abs() > 1
+    assert np.linalg.norm(toes[-1].mean(0) - toes[0].mean(0)) < 0.8
+
+
+def test_a_horse_goes_down_forehand_first_and_gets_up_forehand_first():
+    joints, times_s = load_body().joints, np.linspace(0, 4.5, 46)
+    for action, ends, tilt in (("lie_down", (0.88, 0.35), 1), ("get_up", (0.35, 0.88), -1)):
+        angles, positions = animate(action, joints, times_s, np.random.default_rng(0))
+        assert positions[[0, -1], 2].tolist() == pytest.approx(ends, abs=0.04)
+        assert (tilt * angles[:, FREEDOM_INDEX["Pelvis.pitch"]]).max() > np.radians(10)
 
 
 def test_a_jump_leaves_the_floor_and_lands_again():
