@@ -33,6 +33,7 @@ def test_blender5(*options: str) -> None:
     python = environment(".venv-blender5", ("3.13",), ["bpy==5.3.*", "pytest"], ["--no-deps", "-e", str(ROOT)])
     with tempfile.TemporaryDirectory() as sample:
         run(development(), ROOT / "tests" / "blender" / "sample.py", sample)
+        run(development(), ROOT / "tests" / "varen_sample.py", Path(sample) / "varen")
         os.environ["HOOFPRINT_SAMPLE"] = sample
         run(python, "-m", "pytest", "tests/blender", *options, cwd=ROOT)
 
