@@ -198,5 +198,5 @@ def _chain(turns: np.ndarray) -> np.ndarray:
 
 def _usual_nearness(seen: Sightings, values: np.ndarray) -> np.ndarray:
     """As if all were ground, seen from a height of 1. It sets the scale, and which way depth runs."""
-    first = seen.starts[:-1]
-    return np.maximum(seen.pixels[first, 1] / np.exp(values[seen.cameras[first], ZOOM]) + 0.1, 0.03)
+    first, horizon = seen.starts[:-1], -0.7 * seen.pixels[:, 1].std()
+    return np.maximum((seen.pixels[first, 1] - horizon) / np.exp(values[seen.cameras[first], ZOOM]), 0.01)
