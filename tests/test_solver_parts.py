@@ -12,6 +12,7 @@ from hoofprint.core.motion.banded import NormalEquations
 from hoofprint.core.motion.estimate import ANGLES, CAMERA, PER_FRAME, Estimate
 from hoofprint.core.motion.outline import CANVAS_PX, sample_outline
 from hoofprint.core.motion.surface import Posed, load_surface
+from hoofprint.core.motion.survey import Survey
 from hoofprint.core.motion.viterbi import cheapest_path
 
 
@@ -37,12 +38,15 @@ def test_pixel_jacobians_match_finite_differences():
     surface, values = load_surface(), torch.zeros(1, PER_FRAME)
     values[:, ANGLES], values[:, CAMERA] = 0.2 * torch.randn(len(FREEDOMS)), torch.tensor([0.3, -4, 0.5])
     level = torch.tensor([[[1.0, 0, 0], [0, 0, 1], [0, -1, 0]]])
-    estimate = Estimate(values, torch.randn(len(surface.body.shape_names)), 1.0, torch.full((1, 1, 1), 500.0), level)
+    shape, focal_px = torch.randn(len(surface.body.shape_names)), torch.full((1, 1, 1), 500.0)
+    survey = Survey(focal_px, level, *0.3 * torch.randn(3, 1, 3))
+    estimate = Estimate(values, torch.zeros(1, 4), shape, 0.8, 1.0, survey)
     indices, normals = surface.landmarks, torch.randn(1, len(LANDMARKS), 2)
 
     def along_normals(step):
-        own, shape, zoom = step[:PER_FRAME], step[PER_FRAME:-1], float(step[-1])
-        posed = Posed(surface, replace(estimate, values=values + own, shape=estimate.shape + shape, zoom=1 + zoom))
+        own, (travel, zoom) = values + step[:PER_FRAME], step[-2:].tolist()
+        moved = replace(estimate, values=own, shape=shape + step[PER_FRAME:-2], travel=0.8 + travel, zoom=1 + zoom)
+        posed = Posed(surface, moved)
         return (posed.pixels(posed.points(indices)) * normals).sum(2)[0]
 
     posed = Posed(surface, estimate)

@@ -57,5 +57,5 @@ def skin(skeleton: PosedSkeleton, rest_points: Tensor, weights: Tensor) -> Tenso
 
 
 def dense_weights(skin_joints: Tensor, skin_weights: Tensor) -> Tensor:
-    """[vertices, 4] joints and weights -> [vertices, joints]."""
+    """[vertices, n] joints and weights -> [vertices, joints]."""
     return skin_weights.new_zeros(len(skin_weights), len(PARENTS)).scatter_add(1, skin_joints.long(), skin_weights)

@@ -1,31 +1,32 @@
-"""Gauss-Newton over a whole clip: first the landmarks, then the outline and the hooves' contacts as well."""
+"""Gauss-Newton over a whole clip: first the landmarks, then the outline as well, and at last the hooves are planted."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-import numpy as np
-import roma
 import torch
 from torch import Tensor
+from torch.nn import functional
 
-from ..body.skeleton import FREEDOM_INDEX, LANDMARKS
+from ..animoformer.predict import Guess
+from ..body.skeleton import FREEDOM_INDEX
 from ..progress import Progress
 from .banded import NormalEquations
-from .estimate import ANGLES, CAMERA, PELVIS, PER_FRAME, TILT, Estimate
-from .ground import add_floor, add_no_slide, find_contacts, floor_velocity, lasting_height
+from .contacts import contact_odds, decide_contacts
+from .estimate import ANGLES, CAMERA, PELVIS, PER_FRAME, POSE, TILT, Estimate
+from .ground import add_floor, add_no_slide, clearances, floor_velocity, lasting_height
 from .landmarks import LandmarkTargets
+from .mounts import ROAMING, STEADY, TRAVELLING, CameraTerms, Mount
+from .nearness import add_nearness
 from .outline import OutlineTargets
-from .priors import Priors, add_camera
-from .smoothness import FIXED, ROAMING, TRAVELLING, Mount, add_smoothness, liveliness
+from .priors import Priors, add_stifle_and_hock
+from .smoothness import add_smoothness, liveliness
 from .surface import Posed, Surface
 from .timeline import Timeline
 
 STAGE = "Fitting the horse"
 CHUNK = 32
 """Frames that are posed at once."""
-HOOVES = [LANDMARKS.index(f"{end}_hoof.{side}") for end in ("fore", "hind") for side in "LR"]
-LOST_HEIGHT, LOST_LEAN = 0.04, 0.35
+LOST_HEIGHT, LOST_LEAN = 0.05, 0.35
 FRAMES_PER_VIEW = 4
 """Frames repeat each other's errors, so this many count as one view of the shape."""
 
@@ -34,82 +35,89 @@ class Step(NamedTuple):
     landmark_tolerance: float
     floor_reach: float
     outline_reach: float = 0.0
+    grip: float = 1.0
+    """Above 1 the contacts are decided, and held so many times as firmly. At 0 hooves may slide."""
 
 
-ROUGH = [
-    Step(tolerance, reach)
-    for tolerance, reach in ((12, 0.5), (8, 0.3), (6, 0.2), (4, 0.15), (3, 0.1), (3, 0.1), (3, 0.08))
-]
-FINE = [Step(2.5, 0.06, reach) for reach in (0.07, 0.06, 0.05, 0.05, 0.04, 0.04, 0.035, 0.035, 0.03, 0.03)]
+LOOSE = [Step(8, 0.3, grip=0), Step(5, 0.15, grip=0), Step(4, 0.08, grip=0)]
+ROUGH = [Step(4, 0.08), Step(3, 0.06)]
+FINE = [Step(2.5, 0.05, reach) for reach in (0.07, 0.06, 0.05)]
+PLANTING = [Step(2.5, 0.05, reach, grip) for reach, grip in ((0.04, 2), (0.04, 4), (0.035, 8), (0.03, 12), (0.03, 16))]
+STEPS = 2 * len(LOOSE) + len(ROUGH + FINE + PLANTING)
 
 
 @dataclass(frozen=True)
 class Problem:
     surface: Surface
     priors: Priors
+    guess: Guess
     landmarks: LandmarkTargets
     outline: OutlineTargets
+    camera: CameraTerms
     timeline: Timeline
-    zoom_spread: float
-    """How far the log of the focal length may stray."""
+
+    def mounted(self, mount: Mount) -> "Problem":
+        return replace(self, camera=replace(self.camera, mount=mount))
 
 
-def fit(problem: Problem, start: Callable[[Tensor], Estimate], turns: Tensor, progress: Progress) -> Estimate:
-    """`start` gives a first estimate for the camera's [frames, 3, 3] turns."""
-
-    def run(steps: list[Step], estimate: Estimate, mount: Mount, done: int) -> Estimate:
-        for number, step in enumerate(steps, start=done + 1):
-            if mount is ROAMING:
-                heights = lasting_height(Posed(problem.surface, estimate), problem.timeline)
-                estimate = estimate.moved(-heights * torch.tensor([0, 0, 1]))
-            estimate = estimate.stepped(
-                *_linearise(problem, estimate, step, mount).solve(), problem.priors.shape_limits
-            )
-            progress(STAGE, number, 2 * len(ROUGH) + len(FINE))
-        return estimate
-
-    rough, mount = run(ROUGH, start(turns), FIXED, 0), FIXED
-    if len(turns) > 2:
-        if _loses_the_floor(problem, rough):
-            rough, mount = run(ROUGH, start(_pans_of(turns)), ROAMING, len(ROUGH)), ROAMING
-        rough, travels = _stop_the_floor(problem, rough)
-        mount = TRAVELLING if travels and mount is FIXED else mount
-    return run(FINE, rough, mount, 2 * len(ROUGH))
+def fit(problem: Problem, start: Estimate, progress: Progress) -> tuple[Problem, Estimate]:
+    """The problem comes back with the camera's mount that suited it."""
+    estimate = _run(problem, start, LOOSE, progress, 0)
+    if len(start.values) > 2 and problem.camera.mount:
+        if _loses_the_floor(problem, estimate):
+            problem = problem.mounted(ROAMING)
+            estimate = _run(problem, start, LOOSE, progress, len(LOOSE))
+        problem, estimate = _stop_the_floor(problem, estimate)
+    estimate = _run(problem, estimate, ROUGH + FINE, progress, 2 * len(LOOSE))
+    estimate = replace(estimate, contacts=decide_contacts(_contact_odds(problem, estimate), problem.timeline))
+    return problem, _run(problem, estimate, PLANTING, progress, STEPS - len(PLANTING))
 
 
 def refine(problem: Problem, estimate: Estimate, progress: Progress) -> Estimate:
     """Go on from a finished fit, for another body on the same evidence."""
-    for number, step in enumerate(FINE[-5:], start=1):
-        equations = _linearise(problem, estimate, step, TRAVELLING)
-        estimate = estimate.stepped(*equations.solve(), problem.priors.shape_limits)
-        progress(STAGE, number, 5)
+    guess = replace(problem.guess, pelvis_heights=estimate.values[:, PELVIS][:, 2])
+    return _run(replace(problem, guess=guess), estimate, PLANTING, progress, STEPS - len(PLANTING))
+
+
+def _run(problem: Problem, estimate: Estimate, steps: list[Step], progress: Progress, done: int) -> Estimate:
+    for number, step in enumerate(steps, start=done + 1):
+        if step.grip == 0 and problem.camera.mount is ROAMING:
+            heights = lasting_height(Posed(problem.surface, estimate), problem.timeline)
+            estimate = estimate.moved(-heights * torch.tensor([0, 0, 1]))
+        if step.grip == 1:
+            estimate = replace(estimate, contacts=_contact_odds(problem, estimate).sigmoid())
+        estimate = estimate.stepped(*_linearise(problem, estimate, step).solve(), problem.priors.shape_limits)
+        progress(STAGE, number, STEPS)
     return estimate
 
 
-def _linearise(problem: Problem, estimate: Estimate, step: Step, mount: Mount) -> NormalEquations:
-    count, timeline, fine = len(estimate.values), problem.timeline, step.outline_reach > 0
-    equations, whole = NormalEquations(count, PER_FRAME, len(estimate.shape) + 1), Posed(problem.surface, estimate)
-    hooves_seen = (3 * problem.landmarks.trust[:, HOOVES]).clamp(max=1)
-    contacts = find_contacts(whole, timeline, hooves_seen) if fine else torch.zeros(count, 4)
-    lively = liveliness(estimate, timeline)
+def _contact_odds(problem: Problem, estimate: Estimate) -> Tensor:
+    posed = Posed(problem.surface, estimate)
+    return contact_odds(problem.guess.contacts, posed, problem.landmarks.hooves_seen, problem.timeline)
+
+
+def _linearise(problem: Problem, estimate: Estimate, step: Step) -> NormalEquations:
+    count, timeline, priors = len(estimate.values), problem.timeline, problem.priors
+    equations, whole = NormalEquations(count, PER_FRAME, len(estimate.shape) + 2), Posed(problem.surface, estimate)
+    least = clearances(estimate.contacts, timeline) if step.grip > 1 and count > 1 else torch.zeros(count, 4)
     for frames in (slice(first, first + CHUNK) for first in range(0, count, CHUNK)):
         posed = whole if count <= CHUNK else Posed(problem.surface, estimate.of_frames(frames))
         problem.landmarks.add_to(equations, frames, posed, step.landmark_tolerance)
-        add_floor(equations, frames, posed, contacts[frames], hooves_seen[frames], lively[frames], step.floor_reach)
-        if fine:
+        add_floor(equations, frames, posed, least[frames], step.floor_reach, max(step.grip, 1))
+        if step.outline_reach:
             problem.outline.add_to(equations, frames, posed, step.outline_reach)
     if count > 1:
-        add_smoothness(equations, estimate, timeline, lively, mount)
-        add_no_slide(equations, whole, contacts, timeline)
+        add_smoothness(equations, estimate, timeline, liveliness(estimate, timeline))
+        if step.grip:
+            add_no_slide(equations, whole, timeline, step.grip)
 
-    kinds = problem.priors.pose_kinds(estimate)
-    if not fine:
-        kinds = torch.eye(kinds.shape[1])[:1].expand_as(kinds)
-    problem.priors.add_pose(equations, estimate, timeline.blur(kinds.contiguous(), 0.03))
     views = max(1.0, int(problem.landmarks.trust.any(1).sum()) / FRAMES_PER_VIEW)
-    problem.priors.add_shape(equations, estimate, views)
-    add_camera(equations, estimate, views / problem.zoom_spread**2)
-    problem.priors.hold_limits(equations, estimate)
+    add_nearness(equations, estimate, problem.guess)
+    add_stifle_and_hock(equations, estimate)
+    priors.add_pose(equations, estimate, timeline.blur(priors.pose_kinds(estimate).contiguous(), 0.03))
+    priors.add_shape(equations, estimate, views)
+    problem.camera.add_to(equations, estimate, timeline, views)
+    priors.hold_limits(equations, estimate)
     equations.diagonal().add_(_damping(estimate))
     return equations
 
@@ -117,7 +125,7 @@ def _linearise(problem: Problem, estimate: Estimate, step: Step, mount: Mount) -
 def _damping(estimate: Estimate) -> Tensor:
     """Keeps a step within the range where the linearisation holds."""
     damping = torch.empty_like(estimate.values)
-    distances = (estimate.values[:, PELVIS] - estimate.values[:, CAMERA]).norm(dim=1, keepdim=True).clamp(min=1)
+    distances = (estimate.values[:, PELVIS] - estimate.camera_positions).norm(dim=1, keepdim=True).clamp(min=1)
     damping[:, PELVIS], damping[:, CAMERA] = 10 / distances**2, 10 / distances**2
     damping[:, ANGLES], damping[:, TILT] = 12, 30
     return damping
@@ -127,22 +135,17 @@ def _loses_the_floor(problem: Problem, estimate: Estimate) -> bool:
     """Whether the horse hovers, sinks or leans for long, in more than a few of the frames that show it well."""
     timeline, trust = problem.timeline, problem.landmarks.trust.mean(1)
     off = lasting_height(Posed(problem.surface, estimate), timeline)[:, 0].abs() > LOST_HEIGHT
-    leaning = timeline.blur(estimate.values[:, ANGLES][:, FREEDOM_INDEX["Pelvis.roll"]], 0.3).abs() > LOST_LEAN
+    rolls = (estimate.values[:, POSE] - problem.guess.pose)[:, FREEDOM_INDEX["Pelvis.roll"] - 1]
+    leaning = timeline.blur(rolls, 0.3).abs() > LOST_LEAN
     return bool((off | leaning)[trust >= 0.5 * trust.max()].float().mean() > 0.06)
 
 
-def _pans_of(turns: Tensor) -> Tensor:
-    """Without tilt and roll, which drift when a travelling camera is taken to turn."""
-    pans = roma.rotmat_to_rotvec(turns[:-1].mT @ turns[1:]) * torch.tensor([0, 1, 0])
-    return roma.rotvec_to_rotmat(torch.cat([torch.zeros(1, 3), pans.cumsum(0)]))
-
-
-def _stop_the_floor(problem: Problem, estimate: Estimate) -> tuple[Estimate, bool]:
-    """If the floor seems to run under the hooves, it is the camera that travels. Says whether it does."""
-    timeline, seen = problem.timeline, problem.landmarks.trust[:, HOOVES].mean(1) > 0.3
-    floor = floor_velocity(Posed(problem.surface, estimate), timeline)
-    pace = timeline.velocity(timeline.blur(estimate.values[:, PELVIS][:, :2], 0.3)) - floor
+def _stop_the_floor(problem: Problem, estimate: Estimate) -> tuple[Problem, Estimate]:
+    """If the floor seems to run under the hooves, it is the camera that travels."""
+    timeline, hooves_seen = problem.timeline, problem.landmarks.hooves_seen
+    floor, pace = floor_velocity(Posed(problem.surface, estimate), hooves_seen, timeline)
+    seen = hooves_seen.mean(1) > 0.8
     if not seen.any() or floor[seen].norm(dim=1).median() < 0.15 + 0.35 * pace[seen].norm(dim=1).median():
-        return estimate, False
-    travel = torch.from_numpy(np.pad((floor[1:] * timeline.steps_s).cumsum(0).numpy(), ((1, 0), (0, 1))))
-    return estimate.moved(-travel), True
+        return problem, estimate
+    travel = functional.pad((floor[1:] * timeline.steps_s).cumsum(0), (0, 1, 1, 0))
+    return problem.mounted(TRAVELLING) if problem.camera.mount is STEADY else problem, estimate.moved(-travel)

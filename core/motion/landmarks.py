@@ -19,6 +19,12 @@ _SPREADS = {
 }
 SPREADS = torch.tensor([_SPREADS[name.partition(".")[0]] for name in LANDMARKS])
 """How far off a sure landmark usually is, in crops."""
+LEG_LANDMARKS = [
+    [LANDMARKS.index(f"{part}.{side}") for part in parts]
+    for parts in (("carpus", "fore_fetlock", "fore_hoof"), ("hock", "hind_fetlock", "hind_hoof"))
+    for side in "LR"
+]
+"""Of each of `skeleton.LEGS`, from above."""
 DEPTH_SPREAD = 0.15
 FAINTEST = 0.15
 """A landmark of less confidence is a guess."""
@@ -40,14 +46,19 @@ class LandmarkTargets:
     depths: Tensor
 
     @classmethod
-    def of(cls, evidence: Evidence, size: tuple[int, int]) -> "LandmarkTargets":
+    def of(cls, evidence: Evidence, clarity: Tensor, size: tuple[int, int]) -> "LandmarkTargets":
         trust = (torch.tensor(evidence.landmark_confidence) - FAINTEST).clamp(min=0) / (1 - FAINTEST)
         return cls(
             pixels=torch.tensor(evidence.landmarks) - torch.tensor(size) / 2,
             spreads_px=SPREADS * torch.tensor(evidence.crops[:, 2:]),
-            trust=trust * clarity_of(evidence),
+            trust=trust * clarity,
             depths=torch.tensor(evidence.landmark_depths),
         )
+
+    @property
+    def hooves_seen(self) -> Tensor:
+        """[frames, 4] From 0 to 1."""
+        return (2 * self.trust[:, [leg[-1] for leg in LEG_LANDMARKS]]).clamp(max=1)
 
     def add_to(self, equations: NormalEquations, frames: slice, posed: Posed, tolerance: float) -> None:
         """A landmark loses its pull beyond `tolerance` spreads."""

@@ -11,7 +11,6 @@ from ..body.skeleton import Part
 from ..raster import rasterise
 from ..result import Evidence
 from .banded import NormalEquations
-from .landmarks import clarity_of
 from .robust import geman_mcclure
 from .surface import Posed
 
@@ -22,7 +21,9 @@ SPREAD = 0.011
 FACING = 0.035
 """What a difference between normals counts for, so that a leg's front does not pair with its back."""
 INWARD_SHARE = 0.7
-"""A rider or a fence takes bites out of the mask, so the mesh gives up sooner on shrinking than on growing."""
+"""Not all that hides a horse is marked, so the mesh gives up sooner on shrinking than on growing."""
+HIDDEN_TRUST = 0.1
+"""Behind a rider or a fence the outline is the network's guess."""
 TAIL_REACH = 2.0
 
 
@@ -50,14 +51,22 @@ class OutlineTargets:
     sides_px: Tensor
     """[frames, 1, 1]"""
     half_size_px: Tensor
-    clarity: Tensor
+    trust: Tensor
+    """[frames, SAMPLES]"""
 
     @classmethod
-    def of(cls, evidence: Evidence, size: tuple[int, int]) -> "OutlineTargets":
-        masks = (cv2.resize(mask, (CANVAS_PX, CANVAS_PX), interpolation=cv2.INTER_CUBIC) for mask in evidence.masks)
+    def of(cls, evidence: Evidence, clarity: Tensor, size: tuple[int, int]) -> "OutlineTargets":
+        samples, guessed = [], []
+        hidden_masks = 0 * evidence.masks if evidence.hidden is None else evidence.hidden
+        for shown, hidden in zip(evidence.masks, hidden_masks, strict=True):
+            samples.append(
+                sample_outline(cv2.resize(cv2.add(shown, hidden), (CANVAS_PX,) * 2, None, 0, 0, cv2.INTER_CUBIC))
+            )
+            columns, rows = (samples[-1][:, :2] * len(hidden)).astype(int).T
+            guessed.append(cv2.dilate(hidden, np.ones((5, 5)))[rows, columns] / 255)
+        trust = clarity * (1 - 2 * torch.tensor(np.stack(guessed)).float()).clamp(min=HIDDEN_TRUST)
         crops, half_size = torch.tensor(evidence.crops)[:, None], torch.tensor(size) / 2
-        samples = torch.from_numpy(np.stack([sample_outline(mask) for mask in masks]))
-        return cls(samples, crops[..., :2] - half_size, crops[..., 2:], half_size, clarity_of(evidence))
+        return cls(torch.from_numpy(np.stack(samples)), crops[..., :2] - half_size, crops[..., 2:], half_size, trust)
 
     def add_to(self, equations: NormalEquations, frames: slice, posed: Posed, reach: float) -> None:
         """Points further apart than `reach` lose their pull."""
@@ -81,7 +90,7 @@ class OutlineTargets:
             * torch.where(misses > 0, INWARD_SHARE, 1)
             * torch.where(body.part[indices] == Part.TAIL, TAIL_REACH, 1)
         )
-        weights = self.clarity[frames] * geman_mcclure(distances, reaches) * (distances < 1) / SPREAD**2
+        weights = self.trust[frames][rows, their_side] * geman_mcclure(distances, reaches) * (distances < 1) / SPREAD**2
         jacobian = posed.pixel_jacobian(indices, vertices[rows, indices], normals / sides)
         equations.add(frames, jacobian, misses, weights)
 

@@ -1,4 +1,4 @@
-"""What horses and cameras usually do. `training/priors` makes the file."""
+"""What horses usually do. `training/priors` makes the file."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -8,15 +8,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..body.skeleton import FREEDOM_INDEX
 from .banded import NormalEquations
-from .estimate import ANGLES, CAMERA, HIGHEST, LOWEST, PER_FRAME, TILT, Estimate
-from .robust import cauchy
+from .estimate import ANGLES, HIGHEST, LOWEST, PER_FRAME, POSE, SHAPE, Estimate
 
 PRIORS = Path(__file__).with_name("priors.npz")
-POSE = slice(ANGLES.start + 1, ANGLES.stop)
-"""All angles but the heading."""
-CAMERA_HEIGHT, CAMERA_HEIGHT_SPREAD = 0.95, 0.3
-CAMERA_ROLL_SPREAD = 0.03
+HOCK_PER_STIFLE, HOCK_SLACK = 1.15, 0.14
+_STIFLES, _HOCKS = ([ANGLES.start + FREEDOM_INDEX[f"{side}BLeg{n}.pitch"] for side in "LR"] for n in (2, 3))
 LIMIT_STIFFNESS = 1e6
 
 
@@ -31,8 +29,6 @@ class Priors:
     pose_precisions: Tensor
     pose_costs: Tensor
     """[kinds] Minus the log of each one's share and normaliser."""
-    example_poses: Tensor
-    """[examples, angles] To start a fit from."""
 
     def pose_kinds(self, estimate: Estimate) -> Tensor:
         """[frames, kinds] How much each Gaussian accounts for each pose."""
@@ -46,8 +42,8 @@ class Priors:
         equations.gradient[:, POSE] += (kinds.T[..., None] * (offsets @ self.pose_precisions)).sum(0)
 
     def add_shape(self, equations: NormalEquations, estimate: Estimate, weight: float) -> None:
-        equations.corner[:-1, :-1] += weight * self.shape_precision
-        equations.shared_gradient[:-1] += weight * self.shape_precision @ (estimate.shape - self.shape_mean)
+        equations.corner[SHAPE, SHAPE] += weight * self.shape_precision
+        equations.shared_gradient[SHAPE] += weight * self.shape_precision @ (estimate.shape - self.shape_mean)
 
     def hold_limits(self, equations: NormalEquations, estimate: Estimate) -> None:
         """Freeze each joint and shape direction that the other terms press against its limit."""
@@ -58,7 +54,7 @@ class Priors:
                 equations.gradient[:, ANGLES],
                 equations.diagonal()[:, ANGLES],
             ),
-            (estimate.shape, self.shape_limits, equations.shared_gradient[:-1], equations.corner.diagonal()[:-1]),
+            (estimate.shape, self.shape_limits, equations.shared_gradient[SHAPE], equations.corner.diagonal()[SHAPE]),
         ):
             diagonal += LIMIT_STIFFNESS * (
                 ((values <= lowest) & (gradient > 0)) | ((values >= highest) & (gradient < 0))
@@ -71,14 +67,9 @@ def load_priors() -> Priors:
         return Priors(**{name: torch.from_numpy(array).float() for name, array in arrays.items()})
 
 
-def add_camera(equations: NormalEquations, estimate: Estimate, zoom_weight: float) -> None:
-    """It is held level, mostly at eye height, with about the lens that was first assumed."""
-    right, heights = estimate.Rs_world_camera[:, :, 0], estimate.values[:, CAMERA][:, 2] - CAMERA_HEIGHT
-    jacobian = torch.zeros(len(right), 2, PER_FRAME + len(equations.corner))
-    jacobian[:, 0, TILT] = torch.stack([right[:, 1], -right[:, 0]], dim=1)
-    jacobian[:, 1, CAMERA.stop - 1] = 1
-    height_weights = torch.where(heights > 0, cauchy(heights, 2 * CAMERA_HEIGHT_SPREAD), 1) / CAMERA_HEIGHT_SPREAD**2
-    weights = torch.stack([cauchy(right[:, 2], 2 * CAMERA_ROLL_SPREAD) / CAMERA_ROLL_SPREAD**2, height_weights], dim=1)
-    equations.add(slice(None), jacobian, torch.stack([right[:, 2], heights], dim=1), weights)
-    equations.corner[-1, -1] += zoom_weight / estimate.zoom**2
-    equations.shared_gradient[-1] += zoom_weight * np.log(estimate.zoom) / estimate.zoom
+def add_stifle_and_hock(equations: NormalEquations, estimate: Estimate) -> None:
+    """Tendons tie the two, so that neither bends without the other."""
+    ties = torch.zeros(2, PER_FRAME)
+    ties[range(2), _STIFLES], ties[range(2), _HOCKS] = HOCK_PER_STIFLE / HOCK_SLACK, 1 / HOCK_SLACK
+    equations.bands[0] += ties.T @ ties
+    equations.gradient += estimate.values @ ties.T @ ties

@@ -1,31 +1,16 @@
 """The fit's terms over time. A galloping horse may move abruptly; a standing one may not."""
 
-from typing import NamedTuple
-
 import torch
 from torch import Tensor
 
 from ..body.skeleton import FREEDOM_INDEX, FREEDOMS, Axis, Freedom
 from .banded import NormalEquations
-from .estimate import ANGLES, CAMERA, PELVIS, PER_FRAME, TILT, Estimate
+from .estimate import ANGLES, PELVIS, PER_FRAME, Estimate
 from .timeline import Timeline
 
 _LEG_SWINGS = [FREEDOM_INDEX[f"{leg}.pitch"] for leg in ("LFLeg2", "RFLeg2", "LBLeg1", "RBLeg1")]
 TROT_SWING = 2.2
 """The usual speed of the upper legs at a trot, in radians per second."""
-
-
-class Mount(NamedTuple):
-    """How freely a camera moves: x, y, height and its two tilts."""
-
-    speeds: Tensor
-    accelerations: Tensor
-
-
-FIXED = Mount(torch.tensor([0.015, 0.015, 0.015, 0.004, 0.004]), torch.tensor([0.1, 0.1, 0.1, 0.03, 0.03]))
-TRAVELLING = Mount(torch.tensor([10, 10, 0.03, 0.004, 0.004]), torch.tensor([0.6, 0.6, 0.1, 0.03, 0.03]))
-ROAMING = Mount(torch.tensor([10, 10, 1.0, 0.3, 0.3]), torch.tensor([4.0, 4, 2, 1.5, 1.5]))
-"""For footage that no steady camera over a level floor explains, as on a hillside. The horse stays on the floor."""
 
 
 def _acceleration(freedom: Freedom) -> tuple[float, float]:
@@ -48,23 +33,17 @@ _AT_REST, _PER_TROT = torch.tensor([_acceleration(freedom) for freedom in FREEDO
 
 
 def liveliness(estimate: Estimate, timeline: Timeline) -> Tensor:
-    """[frames, 1] 0 for a standing horse, and about 1 for a trot, which is also assumed of a photo."""
-    if len(estimate.values) == 1:
-        return torch.ones(1, 1)
+    """[frames, 1] 0 for a standing horse, and about 1 for a trot."""
     swings = timeline.velocity(timeline.blur(estimate.values[:, ANGLES][:, _LEG_SWINGS], 0.03))
     return (timeline.blur(swings.square().mean(1, keepdim=True), 0.35).sqrt() / TROT_SWING).clamp(max=2)
 
 
-def add_smoothness(
-    equations: NormalEquations, estimate: Estimate, timeline: Timeline, lively: Tensor, mount: Mount
-) -> None:
-    accelerations = torch.empty(len(lively), PER_FRAME)
+def add_smoothness(equations: NormalEquations, estimate: Estimate, timeline: Timeline, lively: Tensor) -> None:
+    accelerations = torch.full((len(lively), PER_FRAME), torch.inf)
     accelerations[:, PELVIS] = 0.7 + lively * torch.tensor([1.8, 1.8, 7.0])
     accelerations[:, ANGLES] = _AT_REST + lively * _PER_TROT
-    accelerations[:, CAMERA.start : TILT.stop] = mount.accelerations
     equations.add_differences(estimate.values, timeline.acceleration_stencil, accelerations[1:-1] ** -2)
 
     speeds = accelerations / 5
     speeds[:, PELVIS], speeds[:, ANGLES.start] = 50, 1.5
-    speeds[:, CAMERA.start : TILT.stop] = mount.speeds
     equations.add_differences(estimate.values, timeline.velocity_stencil, speeds[1:] ** -2)

@@ -1,19 +1,26 @@
 """From evidence to a horse, its motion and its camera."""
 
-from functools import partial
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import torch
 
+from ..animoformer.predict import Guess, guess_motion
 from ..body.model import motion_of
 from ..body.skeleton import PUBLIC_LANDMARKS
 from ..camera.path import CameraPath
 from ..progress import Progress
 from ..result import Camera, Evidence, Footage, Horse, Motion
 from ..settings import Settings
-from .estimate import ANGLES, CAMERA, PELVIS, Estimate
+from ..varen import load_varen
+from ..varen.fit import fit_varen
+from ..varen.muscles import add_muscles
+from .estimate import ANGLES, PELVIS, Estimate
 from .fit import Problem, fit
-from .landmarks import LandmarkTargets
+from .gaps import fill_gaps
+from .landmarks import LEG_LANDMARKS, LandmarkTargets, clarity_of
+from .mounts import STEADY, CameraTerms
 from .outline import OutlineTargets
 from .priors import load_priors
 from .sides import sort_sides
@@ -21,42 +28,64 @@ from .start import first_estimate
 from .surface import Posed, load_surface
 from .timeline import Timeline
 
-FREE_ZOOM, FIXED_ZOOM = 0.25, 1e-4
+LEGS_SEEN = 0.3
 
 
 def solve_motion(
     footage: Footage, evidence: Evidence, camera: CameraPath, settings: Settings, progress: Progress
 ) -> tuple[Horse, Motion, Camera]:
     problem, estimate = fit_clip(footage, evidence, camera, progress)
-    agreement = problem.landmarks.agreement(Posed(problem.surface, estimate))[:, : len(PUBLIC_LANDMARKS)]
-    confidence = evidence.presence * agreement.mean(1).numpy()
-
-    start = estimate.values[int(evidence.presence.nonzero()[0][0]), PELVIS]
-    estimate, metres = estimate.moved(-start * torch.tensor([1, 1, 0])), settings.withers_height
-    T_world_camera = np.tile(np.eye(4, dtype=np.float32), (len(confidence), 1, 1))
-    T_world_camera[:, :3, :3], T_world_camera[:, :3, 3] = estimate.Rs_world_camera, metres * estimate.values[:, CAMERA]
-    return (
-        problem.surface.body.horse(estimate.shape, metres),
-        motion_of(estimate.values[:, ANGLES], metres * estimate.values[:, PELVIS], confidence),
-        Camera(estimate.focal_px.flatten().numpy(), T_world_camera),
-    )
+    if not settings.varen:
+        return in_metres(problem, estimate, evidence, settings.withers_height)
+    varen = load_varen(Path(settings.varen))
+    problem, estimate = fit_varen(varen, problem, estimate, progress)
+    horse, motion, solved_camera = in_metres(problem, estimate, evidence, settings.withers_height)
+    return *add_muscles(varen, estimate.shape, horse, motion), solved_camera
 
 
 def fit_clip(footage: Footage, evidence: Evidence, camera: CameraPath, progress: Progress) -> tuple[Problem, Estimate]:
     """The solve in the solver's own terms."""
-    size = footage.width, footage.height
-    timeline = Timeline.of(footage.times_s, footage.fps)
-    landmarks = LandmarkTargets.of(sort_sides(evidence, footage.times_s), size)
-    surface, priors = load_surface(), load_priors()
+    return fit(*pose_problem(footage, evidence, camera), progress)
+
+
+def pose_problem(
+    footage: Footage, evidence: Evidence, camera: CameraPath, guess: Guess | None = None
+) -> tuple[Problem, Estimate]:
+    """What is to be fitted, in true time, and where to start. The guess is AniMoFormer's unless one is given."""
+    size, timeline = (footage.width, footage.height), Timeline.of(footage)
+    evidence = sort_sides(evidence, footage.times_s / footage.slowdown)
+    guess = guess or guess_motion(footage, evidence, camera)
+    guess, clarity = replace(guess, velocities=guess.velocities * footage.slowdown), clarity_of(evidence)
+    landmarks = LandmarkTargets.of(evidence, clarity, size)
+    guess = fill_gaps(guess, landmarks.hooves_seen.mean(1).numpy() > LEGS_SEEN, timeline)
     problem = Problem(
-        surface,
-        priors,
+        load_surface(),
+        load_priors(),
+        guess,
         landmarks,
-        OutlineTargets.of(evidence, size),
+        OutlineTargets.of(evidence, clarity, size),
+        CameraTerms(None if camera.tracked else STEADY, torch.tensor(camera.sure)[:, None], camera.focal_known),
         timeline,
-        FIXED_ZOOM if camera.focal_known else FREE_ZOOM,
     )
-    turns = torch.tensor(camera.rotations, dtype=torch.float32)
-    focals_px = torch.tensor(camera.focal_px, dtype=torch.float32).view(-1, 1, 1)
-    start = partial(first_estimate, surface, priors, landmarks, evidence.headings, focals_px, timeline)
-    return problem, fit(problem, start, turns, progress)
+    return problem, first_estimate(guess, camera, clarity, timeline)
+
+
+def in_metres(
+    problem: Problem, estimate: Estimate, evidence: Evidence, withers_height: float
+) -> tuple[Horse, Motion, Camera]:
+    """The horse is first seen above the origin. A tracked camera sets the origin and the horse's size instead."""
+    agreement = evidence.presence[:, None] * problem.landmarks.agreement(Posed(problem.surface, estimate)).numpy()
+    if problem.camera.mount:
+        start = estimate.values[int(evidence.presence.nonzero()[0][0]), PELVIS]
+        estimate, metres = estimate.moved(-start * torch.tensor([1, 1, 0])), withers_height
+    else:
+        metres = 1 / estimate.travel
+    T_world_camera = np.tile(np.eye(4, dtype=np.float32), (len(agreement), 1, 1))
+    T_world_camera[:, :3, :3], T_world_camera[:, :3, 3] = estimate.Rs_world_camera, metres * estimate.camera_positions
+    confidence = agreement[:, : len(PUBLIC_LANDMARKS)].mean(1)
+    motion = motion_of(estimate.values[:, ANGLES], metres * estimate.values[:, PELVIS], confidence)
+    return (
+        problem.surface.body.horse(estimate.shape, metres),
+        replace(motion, leg_confidence=agreement[:, LEG_LANDMARKS].mean(2), contacts=estimate.contacts.numpy() > 0.5),
+        Camera(estimate.focal_px.flatten().numpy(), T_world_camera),
+    )

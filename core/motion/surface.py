@@ -10,7 +10,7 @@ from torch.nn import functional
 from ..body.kinematics import FREEDOM_JOINTS, dense_weights, joint_rotations, pose_skeleton, skin, turns_of
 from ..body.model import Body, load_body
 from ..body.skeleton import FREEDOMS, JOINT_NAMES, LEGS, PARENTS, Part
-from .estimate import ANGLES, CAMERA, PELVIS, PER_FRAME, TILT, Estimate
+from .estimate import ANGLES, CAMERA, PELVIS, PER_FRAME, TILT, TRAVEL, ZOOM, Estimate
 
 NEAREST_DEPTH = 0.2
 
@@ -33,24 +33,29 @@ class Surface:
         return torch.arange(len(self.body.template), len(self.template))
 
     @cached_property
-    def probes(self) -> Tensor:
-        """The vertices that feel the floor: four toes, four heels, and the extremes of each bone's skin."""
-        body = self.body
-        x, y, z = body.template.T
-        bones = body.skin_joints.gather(1, body.skin_weights.argmax(1, keepdim=True))[:, 0]
+    def soles(self) -> Tensor:
+        """[4, 6] Vertices round the rim of each hoof, from its toe."""
+        x, y, z = self.body.template.T
+        hooves = [self._carried_by(f"{leg}Toe") for leg in LEGS]
+        ways = [x * angle.cos() + y * angle.sin() for angle in torch.arange(6) * torch.pi / 3]
+        return torch.tensor([[_furthest(way, hoof & (z < z[hoof].min() + 0.004)) for way in ways] for hoof in hooves])
 
-        def furthest(along: Tensor, among: Tensor) -> int:
-            return int(along.masked_fill(~among, -torch.inf).argmax())
-
-        hooves = [bones == JOINT_NAMES.index(f"{leg}Toe") for leg in LEGS]
-        soles = [hoof & (z < z[hoof].min() + 0.004) for hoof in hooves]
-        trunk = ("Pelvis", "Spine1", "Spine2", "Neck1", "Head", "Mouth", "LFLeg3", "RFLeg3", "LBLeg1", "RBLeg1")
-        skins = [(bones == JOINT_NAMES.index(name)) & (body.part == Part.SKIN) for name in trunk]
+    @cached_property
+    def extremes(self) -> Tensor:
+        """The other vertices that may meet the floor."""
+        (x, y, z), part = self.body.template.T, self.body.part
+        bones = ("Pelvis", "Spine1", "Spine2", "Neck1", "Head", "Mouth", "LFLeg3", "RFLeg3", "LBLeg1", "RBLeg1")
+        skins = [self._carried_by(name) & (part == Part.SKIN) for name in bones]
         return torch.tensor(
-            [furthest(way * x, sole) for way in (1, -1) for sole in soles]
-            + [furthest(along, skin) for skin in skins for along in (-z, y, -y, x)]
-            + [furthest(-z, body.part == Part.TAIL)]
+            [_furthest(way, skin) for skin in skins for way in (-z, y, -y, x)] + [_furthest(-z, part == Part.TAIL)]
         )
+
+    def _carried_by(self, joint: str) -> Tensor:
+        return self.weights[: len(self.body.template)].argmax(1) == JOINT_NAMES.index(joint)
+
+
+def _furthest(along: Tensor, among: Tensor) -> int:
+    return int(along.masked_fill(~among, -torch.inf).argmax())
 
 
 def surface_of(body: Body) -> Surface:
@@ -76,7 +81,7 @@ class Posed:
     def __init__(self, surface: Surface, estimate: Estimate) -> None:
         self.surface, self.estimate = surface, estimate
         self.rest = surface.template + estimate.shape @ surface.shape_directions
-        self.Rs_world_camera, self.camera = estimate.Rs_world_camera, estimate.values[:, None, CAMERA]
+        self.Rs_world_camera, self.camera = estimate.Rs_world_camera, estimate.camera_positions[:, None]
         rotations = joint_rotations(estimate.values[:, ANGLES])
         self.skeleton = pose_skeleton(surface.body.joints_of(estimate.shape), rotations, estimate.values[:, PELVIS])
 
@@ -107,7 +112,7 @@ class Posed:
         by_shape = (surface.shape_directions[indices] @ at_rest[..., None])[..., 0]
         by_shape += (weights[..., None] * directions[:, :, None]).flatten(2) @ self._bone_shifts
         camera = points.new_zeros(*indices.shape, PER_FRAME - ANGLES.stop)
-        return functional.pad(torch.cat([directions, by_angle, camera, by_shape], dim=2), (0, 1))
+        return functional.pad(torch.cat([directions, by_angle, camera, by_shape], dim=2), (0, 2))
 
     def pixel_jacobian(self, indices: Tensor, points: Tensor, normals: Tensor) -> Tensor:
         """How many pixels each point moves along its [frames, points, 2] normal in the picture."""
@@ -116,9 +121,13 @@ class Posed:
         slopes = (normals * local[..., :2]).sum(2, keepdim=True) / depths
         directions = (self.estimate.focal_px / depths * torch.cat([normals, -slopes], dim=2)) @ self.Rs_world_camera.mT
         jacobian = self.jacobian(indices, points, directions)
+        estimate, survey = self.estimate, self.estimate.survey
+        spins, shifts = (estimate.tilted(each)[:, None] / estimate.zoom**2 for each in (survey.spins, survey.shifts))
+        carried = torch.linalg.cross(spins.expand_as(points), points - self.camera) + estimate.travel * shifts
         jacobian[..., CAMERA] = -directions
-        jacobian[..., TILT] = -torch.linalg.cross(points - self.camera, directions)[..., :2]
-        jacobian[..., -1:] = self.estimate.first_focal_px * slopes
+        jacobian[..., TILT] = -torch.linalg.cross(points - estimate.values[:, None, CAMERA], directions)[..., :2]
+        jacobian[..., TRAVEL] = -(directions * estimate.path[:, None]).sum(2)
+        jacobian[..., ZOOM] = (survey.focal_px * slopes)[..., 0] - (directions * carried).sum(2)
         return jacobian
 
     @cached_property

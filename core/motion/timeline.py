@@ -1,4 +1,4 @@
-"""A clip's timing. Frames may be unevenly spaced."""
+"""A clip's true timing. Frames may be unevenly spaced."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,8 @@ import numpy as np
 import torch
 from scipy import ndimage
 from torch import Tensor
+
+from ..result import Footage
 
 
 @dataclass(frozen=True)
@@ -15,8 +17,9 @@ class Timeline:
     fps: float
 
     @classmethod
-    def of(cls, times_s: np.ndarray, fps: float) -> "Timeline":
-        steps = torch.tensor(np.diff(times_s), dtype=torch.float32).clamp(min=0.25 / fps)
+    def of(cls, footage: Footage) -> "Timeline":
+        fps = footage.fps * footage.slowdown
+        steps = torch.tensor(np.diff(footage.times_s) / footage.slowdown, dtype=torch.float32).clamp(min=0.25 / fps)
         return cls(steps[:, None], fps)
 
     def frames_in(self, seconds: float) -> int:

@@ -7,7 +7,7 @@ from ...core.body.model import load_body
 from ...core.body.skeleton import FREEDOMS, Axis, Freedom
 from ..synthetic.actions import random_pose
 
-POSES, KINDS, EXAMPLES = 5000, 20, 240
+POSES, KINDS = 5000, 20
 
 
 def _slack_degrees(freedom: Freedom) -> float:
@@ -38,5 +38,4 @@ def pose_prior(seed: int) -> dict[str, np.ndarray]:
         "pose_means": np.stack([group.mean(0) for group in groups]),
         "pose_precisions": np.linalg.inv(covariances),
         "pose_costs": np.linalg.slogdet(covariances)[1] / 2 - np.log(shares),
-        "example_poses": poses[:EXAMPLES],
     }

@@ -1,0 +1,45 @@
+"""Where the legs are not seen for longer than AniMoFormer can bridge, the horse repeats the nearest stride that was."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+from scipy import ndimage
+from torch import Tensor
+
+from ..animoformer.predict import Guess
+from .timeline import Timeline
+
+BRIDGED_S = 0.3
+SHORTEST_STRIDE_S, LONGEST_STRIDE_S = 0.4, 4.0
+"""The longest allows for slow motion."""
+COMPARED_S = 0.2
+
+
+def fill_gaps(guess: Guess, seen: np.ndarray, timeline: Timeline) -> Guess:
+    """`seen` is [frames] bool."""
+    window = timeline.frames_in(BRIDGED_S)
+    seen = ndimage.minimum_filter1d(ndimage.maximum_filter1d(seen, window, mode="nearest"), window, mode="nearest")
+    runs = [run for (run,) in ndimage.find_objects(ndimage.label(seen)[0])]  # pyright: ignore[reportIndexIssue]
+    runs = [np.arange(run.start, run.stop) for run in runs if run.stop - run.start >= window]
+    if not runs:
+        return guess
+    sources = np.arange(len(seen))
+    sources[: runs[0][0]] = _repeats(guess.pose, runs[0][::-1], runs[0][0], timeline)[::-1]
+    sources[runs[-1][-1] + 1 :] = _repeats(guess.pose, runs[-1], len(seen) - 1 - runs[-1][-1], timeline)
+    for before, after in zip(runs, runs[1:], strict=False):
+        count = after[0] - before[-1] - 1
+        onwards = _repeats(guess.pose, before, count, timeline)
+        backwards = _repeats(guess.pose, after[::-1], count, timeline)[::-1].copy()
+        meeting = int((guess.pose[onwards] - guess.pose[backwards]).norm(dim=1).argmin())
+        sources[before[-1] + 1 : after[0]] = np.r_[onwards[:meeting], backwards[meeting:]]
+    repeated = ("pose", "pose_spreads", "pelvis_heights", "velocities", "contacts")
+    return replace(guess, **{name: getattr(guess, name)[sources] for name in repeated})
+
+
+def _repeats(poses: Tensor, run: np.ndarray, count: int, timeline: Timeline) -> np.ndarray:
+    """The frames that carry a run on for `count` more, by looping its last stride."""
+    compared, poses = timeline.frames_in(COMPARED_S), poses[run.copy()]
+    lags = range(timeline.frames_in(SHORTEST_STRIDE_S), min(len(run) - compared, int(LONGEST_STRIDE_S * timeline.fps)))
+    costs = [torch.dist(poses[-compared:], poses[-compared - lag : -lag]) * lag**0.25 for lag in lags]
+    return np.resize(run[-lags[int(np.argmin(costs))] if costs else -1 :], count)
