@@ -18,6 +18,7 @@ SLIDE_SPREAD = 0.12
 """Withers heights per second."""
 CLEARANCE, CLEARING_S = 0.021, 0.025
 """How high a swinging hoof is at least, and how soon after it leaves the floor."""
+BRAKING, BRAKING_HEIGHT = 20.0, 0.04
 LONGEST_LEAP_S = 1.5
 
 
@@ -46,9 +47,12 @@ def add_floor(
     on_skin = (skin < 0) * cauchy(skin, 3 * reach) / SINK_SPREAD**2
     on_skin += (skin == skin.amin(1, keepdim=True)) * geman_mcclure(skin, 0.05) / LYING_SPREAD**2
     jacobian = posed.jacobian(indices, points, torch.tensor([0.0, 0, 1]).expand_as(points))
-    equations.add(
-        frames, jacobian, torch.cat([soles.flatten(1), skin], 1), torch.cat([on_soles.flatten(1), on_skin], 1)
+    heights, weights = torch.cat([soles.flatten(1), skin], dim=1), torch.cat([on_soles.flatten(1), on_skin], dim=1)
+    # What is just above the floor feels nothing of it, so a step could take it far through.
+    brakes = (
+        BRAKING * (grip - 1) * (1 / (heights.clamp(min=0) + 1e-3) - 1 / BRAKING_HEIGHT).clamp(min=0) * (heights > 0)
     )
+    equations.add(frames, jacobian, heights * weights / (weights + brakes + 1e-9), weights + brakes)
 
 
 def add_no_slide(equations: NormalEquations, posed: Posed, timeline: Timeline, grip: float) -> None:

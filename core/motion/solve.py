@@ -28,7 +28,7 @@ from .start import first_estimate
 from .surface import Posed, load_surface
 from .timeline import Timeline
 
-LEGS_SEEN = 0.3
+LEGS_SEEN = 0.6
 
 
 def solve_motion(

@@ -21,7 +21,7 @@ from .sources import VALIDATION_RENDERS, Renders, backgrounds_in, photo_sheets, 
 from .validation import validate
 
 SHARES = {"web": 20, "barn": 8, "outline": 8, "ridden": 2, "no-horse": 5}
-UNLABELLED_SHARES = {"unlabelled-horses": 12, "unlabelled-zebras": 1, "footage": 4}
+UNLABELLED_SHARES = {"unlabelled-horses": 12, "footage": 4}
 RENDERED_SHARE = 0.55
 ROUNDS = 8
 """Each starts with fresh self-labels, and ends with a report and a checkpoint."""
