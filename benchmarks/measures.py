@@ -15,9 +15,9 @@ from .runs import frames_of
 
 Figures = dict[str, list[float]]
 LEAST_TRAVEL_M = 1.0
-# As in score.py, which reads Blender scenes.
 HOOVES = ("fore_hoof.L", "fore_hoof.R", "hind_hoof.L", "hind_hoof.R")
-SOLE_RADIUS_M, CONTACT_M = 0.10, 0.025
+"""In the order of `skeleton.LEGS`."""
+SOLE_RADIUS_M = 0.10
 
 
 def score(truth: Result, result: Result | None) -> Figures:
@@ -51,20 +51,22 @@ def score(truth: Result, result: Result | None) -> Figures:
     if result and shown:
         rows = np.subtract(shown, solved.start)
         figures |= path_errors(result.motion.pelvis_positions[rows, :2], truth.motion.pelvis_positions[shown, :2])
-        if result.motion.contacts is not None and truth.motion.contacts is not None:
-            figures["contacts"] = (
-                100 * (result.motion.contacts[rows] == truth.motion.contacts[shown]).mean(1)
-            ).tolist()
-        figures["slide_cm_s"] = slides_cm_s(result, slice(rows[0], rows[-1] + 1))
+        assert truth.motion.contacts is not None
+        if result.motion.contacts is not None:
+            agree = result.motion.contacts[rows] == truth.motion.contacts[shown]
+            figures["contacts"] = (100 * agree.mean(1)).tolist()
+        planted = truth.motion.contacts[solved.start : solved.stop] & np.isin(solved, shown)[:, None]
+        figures["slide_cm_s"] = hoof_speeds_cm_s(result)[planted[1:] & planted[:-1]].tolist()
     return dict(figures)
 
 
 def aligned(points: np.ndarray, source: np.ndarray, target: np.ndarray, scaling: bool = True) -> np.ndarray:
     """The points, moved by the similarity that best takes `source` to `target`."""
-    rotation, shift, *scale = roma.rigid_points_registration(
-        torch.tensor(source).double(), torch.tensor(target).double(), compute_scaling=scaling
-    )
-    return (float(scale[0]) if scaling else 1) * points @ rotation.numpy().T + shift.numpy()
+    start, end = source.mean(0), target.mean(0)
+    rotation = roma.special_procrustes(torch.tensor((target - end).T @ (source - start)).double())
+    turn = np.asarray(rotation).T
+    scale = np.sum((source - start) @ turn * (target - end)) / np.sum((source - start) ** 2) if scaling else 1
+    return scale * (points - start) @ turn + end
 
 
 def aligned_errors(found: np.ndarray, true: np.ndarray) -> np.ndarray:
@@ -85,19 +87,16 @@ def path_errors(found: np.ndarray, true: np.ndarray) -> Figures:
     return {"path_rms": [float(np.sqrt(np.mean(errors**2)))], "path_end": [float(errors[-1])]}
 
 
-def slides_cm_s(result: Result, rows: slice) -> list[float]:
-    """The speed of each hoof in each step of time in which it touches the floor, by its stillest low vertex."""
+def hoof_speeds_cm_s(result: Result) -> np.ndarray:
+    """[frames - 1, legs] Over the floor. A hoof rolls, so it is judged by its stillest vertex."""
     horse = result.horse
-    centres = horse.vertices[horse.landmark_vertices[np.isin(horse.landmark_names, HOOVES)]].mean(1)
-    distances, nearest = KDTree(centres).query(horse.vertices, distance_upper_bound=SOLE_RADIUS_M)
-    vertices, steps_s = posed_vertices(horse, result.motion, rows), np.diff(result.footage.times_s[rows])
-    slides = []
-    for hoof in range(len(HOOVES)):
-        sole = vertices[:, np.equal(nearest, hoof) & np.isfinite(distances)]
-        low = np.maximum(sole[1:, :, 2], sole[:-1, :, 2]) < CONTACT_M
-        moved = np.where(low, np.linalg.norm(np.diff(sole[..., :2], axis=0), axis=2), np.inf).min(1)
-        slides += (100 * moved / steps_s)[low.any(1)].tolist()
-    return slides
+    centres = horse.vertices[horse.landmark_vertices[[list(horse.landmark_names).index(name) for name in HOOVES]]].mean(
+        1
+    )
+    distances = np.linalg.norm(horse.vertices[:, None] - centres, axis=2)
+    moves = np.linalg.norm(np.diff(posed_vertices(horse, result.motion, slice(None))[..., :2], axis=0), axis=2)
+    soles = [(distances.argmin(1) == leg) & (distances[:, leg] < SOLE_RADIUS_M) for leg in range(len(HOOVES))]
+    return 100 * np.column_stack([moves[:, sole].min(1) for sole in soles]) / np.diff(result.footage.times_s)[:, None]
 
 
 def pooled(clips: Iterable[Figures]) -> dict[str, float]:

@@ -20,7 +20,8 @@ from ..core.settings import Settings
 from ..core.video import open_video
 
 Reuse = Literal["nothing", "evidence", "results"]
-Item, Answer = TypeVar("Item"), TypeVar("Answer")
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
 
 
 def reconstructed(video: Path, settings: Settings, reuse: Reuse) -> Result | None:

@@ -6,7 +6,8 @@ front_humerus and front_leg_upper, _lower, _ankle and _foot; hip, stifle, hock, 
 those of back_leg_upper, _lower, _ankle, _foot and _toe.
 
 The two rigs place these joints differently inside the body. `at_rest` is the same error between the solved horse's
-resting skeleton and the stranger's: about what a perfect pose would leave.
+resting skeleton and the stranger's. It is near what a perfect pose would leave, but no strict bound, as
+the two do not stand alike. `free_legs` leaves out the shoulders and hips, which no outline shows.
 """
 
 import subprocess
@@ -30,11 +31,14 @@ from .runs import Reuse, frames_of, in_parallel, reconstructed
 from .stranger_rig import AZIMUTHS, BONES, CLIPS, truth_file, video_file
 
 _JOINTS = [JOINT_NAMES.index(name) for name in BONES]
+_FREE = np.array([not name.endswith("Leg1") for name in BONES])
 
 
-def error(joints: np.ndarray, true_joints: np.ndarray, withers_height: float) -> float:
+def error(
+    joints: np.ndarray, true_joints: np.ndarray, withers_height: float, which: np.ndarray | slice = slice(None)
+) -> float:
     """From all of our joints and the stranger's of `BONES`."""
-    return 100 * float(aligned_errors(joints[_JOINTS], true_joints).mean()) / withers_height
+    return 100 * float(aligned_errors(joints[_JOINTS][which], true_joints[which]).mean()) / withers_height
 
 
 def score(truth: dict[str, np.ndarray], result: Result | None) -> Figures:
@@ -43,9 +47,12 @@ def score(truth: dict[str, np.ndarray], result: Result | None) -> Figures:
     horse, motion, height = result.horse, result.motion, float(truth["withers_height"])
     rotations = roma.unitquat_to_rotmat(roma.quat_wxyz_to_xyzw(torch.tensor(motion.quats_parent_joint)))
     joints = pose_skeleton(torch.tensor(horse.joints), rotations, torch.tensor(motion.pelvis_positions)).joints.numpy()
+    pairs = list(zip(joints, truth["joints"][frames_of(result)], strict=True))
     return {
-        "legs": [error(*pair, height) for pair in zip(joints, truth["joints"][frames_of(result)], strict=True)],
+        "legs": [error(found, true, height) for found, true in pairs],
         "at_rest": [error(horse.joints, truth["rest_joints"], height)],
+        "free_legs": [error(found, true, height, _FREE) for found, true in pairs],
+        "free_at_rest": [error(horse.joints, truth["rest_joints"], height, _FREE)],
         "solved": [100 * len(joints) / len(truth["joints"])],
     }
 
@@ -74,7 +81,7 @@ def main(glb: Path, out: Path, /, device: str | None = None, workers: int = 1, r
         )
     scored = dict(zip(takes, in_parallel(partial(run, out, device, reuse), takes, workers), strict=True))
     groups = {str(key): [figures for take, figures in scored.items() if key in take] for key in (*CLIPS, *AZIMUTHS)}
-    print_table(groups | {"all": list(scored.values())}, ("legs", "at_rest", "solved"))
+    print_table(groups | {"all": list(scored.values())}, ("legs", "at_rest", "free_legs", "free_at_rest", "solved"))
     truth = np.load(truth_file(out, *takes[0]))
     at_rest = error(load_body().joints.numpy(), truth["rest_joints"], float(truth["withers_height"]))
     print(f"\nOur mean horse at rest: {at_rest:.2f}")

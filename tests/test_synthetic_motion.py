@@ -94,7 +94,8 @@ def test_contacts_are_the_toes_that_stay_put_on_the_floor(action):
     toes = toes_of(joints, sequence.angles, sequence.pelvis_positions)[:, [LEGS.index(leg) for leg in SKELETON_LEGS]]
     contacts = sequence.contacts.numpy()
     assert contacts.any(0).sum() >= 2
-    assert (contacts[1:] == planted(toes)).mean() > 0.95
+    if action not in ("lie_down", "get_up"):  # a lying horse's toes rest on the floor and bear nothing
+        assert (contacts[1:] == planted(toes)).mean() > 0.95
     for leg in range(4):
         for (stance,) in find_objects(label(contacts[:, leg])[0]):
             assert np.abs(toes[stance, leg] - toes[stance.start, leg] * (1, 1, 0)).max() < 0.003

@@ -35,7 +35,7 @@ def canter():
 
 @pytest.fixture(scope="module")
 def trot():
-    return as_result(random_shot(1, 8, fps=8, camera="pan", action="trot", plain=True))
+    return as_result(random_shot(1, 8, fps=12, camera="pan", action="trot", plain=True))
 
 
 @pytest.mark.parametrize("camera", CAMERAS)
@@ -142,6 +142,7 @@ def test_the_truth_scores_perfectly_wherever_its_world_lies(trot):
     figures = pooled([score(trot, replace(elsewhere, camera=replace(trot.camera, T_world_camera=cameras)))])
     assert figures["pck05"] == figures["contacts"] == figures["solved"] == 100
     assert max(figures[name] for name in ("chamfer", "landmarks_cm", "path_rms", "path_end")) < 0.01
+    assert figures["slide_cm_s"] < 3
 
 
 def test_a_horse_that_runs_on_the_spot_or_is_missing_scores_badly(trot):

@@ -56,7 +56,7 @@ def _handler(track: np.ndarray, seed: int) -> Company:
     walked = np.append(0, np.linalg.norm(np.diff(track[:, :2], axis=0), axis=1).cumsum())
 
     def beside(frame: float, horse: PosedHorse) -> list[Surface]:
-        stride = 0.2 * np.sin(6 * np.interp(frame, np.arange(len(walked)), walked))
+        stride = 0.2 * float(np.sin(6 * np.interp(frame, np.arange(len(walked)), walked)))
         return led_by(horse, horse.joints[3, :2] + 0.55 * horse.forward, 0.0, stride, np.random.default_rng(seed))
 
     return beside

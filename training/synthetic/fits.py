@@ -88,7 +88,7 @@ def replayed(fit: Fit, rest_joints: Tensor, times_s: np.ndarray, rng: np.random.
     plan.angles[:], plan.pelvis_positions[:] = np.degrees(angles), positions - np.outer(hover + 0.004, (0, 0, 1))
     free_toes, pitches = _hooves(joints, angles, plan.pelvis_positions)
     plan.toes[:], plan.hoof_pitches[:] = free_toes, np.maximum(np.degrees(pitches), 0)
-    half_frame_s = np.median(np.diff(fit.times_s)) / 2
+    half_frame_s = float(np.median(np.diff(fit.times_s))) / 2
     for leg in range(len(LEGS)):
         for stance in _runs(fit.contacts[:, leg]):
             outside_s = np.maximum(fit.times_s[stance][0] - at_s, at_s - fit.times_s[stance][-1])
