@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator
 from contextlib import redirect_stdout
+from dataclasses import replace
 from pathlib import Path
 
 import bpy
@@ -17,6 +18,8 @@ from .timing import set_rate
 
 LARGEST_SHIFT_PX = 0.5
 SAME_POSE = 1e-3
+ONE_LENS = (".abc", ".glb", ".gltf")
+"""Through these, Blender does not carry an animated lens."""
 
 
 def track_of(
@@ -52,10 +55,14 @@ def read_track(path: Path, footage: Footage, start: int | None) -> CameraTrack:
         if len(cameras) != 1:
             names = ", ".join(sorted(camera.name for camera in cameras))
             raise HoofprintError(
-                f"{path} holds {f'several cameras ({names})' if cameras else 'no camera'}. "
+                f"{path} holds {f'several cameras ({names})' if cameras else 'no camera that Blender can read'}. "
                 "Export the tracked camera alone, or in a .blend file make it the scene's camera."
             )
-        return track_of(*cameras.popitem(), footage, start, str(path))
+        track = track_of(*cameras.popitem(), footage, start, str(path))
+    if path.suffix.lower() in ONE_LENS:
+        doubt = f"Only the first focal length of {path} can be read. If the lens zooms, give it as FBX or USD."
+        return replace(track, notice=f"{track.notice} {doubt}".strip())
+    return track
 
 
 def check_filmed(result: Result, camera: bpy.types.Object, scene: bpy.types.Scene, start_frame: int) -> None:
@@ -93,7 +100,9 @@ def _tracked_frames(camera: bpy.types.Object, scene: bpy.types.Scene) -> range |
         for animation in (owner.animation_data for owner in (mover, mover.data) if owner and owner.animation_data):
             curves = _curves(animation)
             ends += [end for curve in curves if len(curve.keyframe_points) > 1 for end in curve.range()]
-            driven |= bool(animation.drivers or animation.nla_tracks or any(curve.modifiers for curve in curves))
+            strips = (strip for track in animation.nla_tracks if not track.mute for strip in track.strips)
+            ends += [end for strip in strips for end in (strip.frame_start, strip.frame_end)]
+            driven |= bool(animation.drivers or any(curve.modifiers for curve in curves))
         targets = [getattr(constraint, "target", None) for constraint in mover.constraints]
         driven |= any(each.type in ("CAMERA_SOLVER", "TRANSFORM_CACHE", "FOLLOW_PATH") for each in mover.constraints)
         waiting += [other for other in (mover.parent, *targets) if other and other not in seen]

@@ -9,11 +9,13 @@ from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from studio import film
+from test_shots import shot
 
 from hoofprint.cli import run
-from hoofprint.core.errors import HoofprintError
+from hoofprint.core.errors import NoHorseError
 from hoofprint.core.pipeline import STAGES, reconstruct
 from hoofprint.core.result_file import load_result
 from hoofprint.core.settings import Settings
@@ -32,20 +34,22 @@ def stages(truth, monkeypatch, tmp_path):
     """Also changes into a folder that holds clip.mp4 and photo.png. A test may swap `stages.scene.save_scene`."""
 
     def first_rows(record, footage):
-        return replace(
-            record, **{name: rows[: len(footage.times_s)] for name, rows in vars(record).items() if rows is not None}
-        )
+        taken = np.arange(len(footage.times_s)) % 2
+        return replace(record, **{name: rows[taken] for name, rows in vars(record).items() if rows is not None})
 
     def gather_evidence(video, settings, progress):
-        if "empty" in Path(video.footage.path).name:
-            raise HoofprintError(f"{video.footage.path} shows no horse.")
+        if "empty" in Path(video.footage.path).name or not next(video.pictures()).any():
+            raise NoHorseError(f"{video.footage.path} shows no horse.")
         return first_rows(truth.evidence, video.footage)
 
     def solve_motion(footage, evidence, background, settings, progress):
         calls.append(settings)
-        return truth.horse, first_rows(truth.motion, footage), first_rows(truth.camera, footage)
+        cameras.append(background)
+        motion = replace(truth.motion, leg_confidence=np.float32([[0.1, 0.2, 0.3, 0.4]] * 2), contacts=np.eye(2, 4) > 0)
+        return truth.horse, first_rows(motion, footage), first_rows(truth.camera, footage)
 
-    calls, scene = [], SimpleNamespace(save_scene=lambda result, path: path.write_text(result.footage.path, "utf-8"))
+    calls, cameras = [], []
+    scene = SimpleNamespace(save_scene=lambda result, path: path.write_text(result.footage.path, "utf-8"))
     for name, module in {
         "core.perception.tracking": SimpleNamespace(gather_evidence=gather_evidence),
         "core.camera.solve": SimpleNamespace(solve_camera=lambda video, evidence, focal_mm, progress: None),
@@ -56,7 +60,7 @@ def stages(truth, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     write_video(Path("clip.mp4"), open_video(Path(truth.footage.path)).pictures(), 25)
     shutil.copy(Path(truth.footage.path) / "0.png", "photo.png")
-    return SimpleNamespace(calls=calls, scene=scene)
+    return SimpleNamespace(calls=calls, cameras=cameras, scene=scene)
 
 
 def quickly(*inputs, output="out"):
@@ -107,6 +111,42 @@ def test_options_reach_the_stages(stages):
     assert stages.calls == [Settings(slice(1, 2), (200, 120, 1), 1.4, 50, False, slice(1, None, 2), "cpu")]
 
 
+def test_the_report_has_true_time_and_each_leg():
+    assert quickly("clip.mp4", "--capture-fps", 100) == 0
+    report = json.loads(Path("out/clip.report.json").read_text())
+    assert (report["fps"], report["capture_fps"], report["true_times_s"]) == (25, 100, [0, 0.01])
+    assert (report["leg_confidence"]["LB"], report["contacts"]["RF"]) == ([0.3, 0.3], [False, True])
+    assert load_result(Path("out/clip.hoofprint.npz")).footage.slowdown == 4
+
+
+@pytest.mark.parametrize(
+    ("options", "frames", "notice"),
+    [
+        ("", (11, 6), "A cut ends the shot at frame 17, so only frames 11:17 were reconstructed"),
+        ("--horse 5,5,20", (17, 6), "run again with --frames 0:3, --frames 3:11 and --frames 11:17."),
+        ("--frames 14:20 --ignore-cuts", (14, 6), ""),
+    ],
+)
+def test_one_shot_is_reconstructed_and_the_cut_is_named(capsys, options, frames, notice):
+    """Stray frames, a black title, and two shots."""
+    pictures = np.concatenate([shot(0)[:3], 0 * shot(0)[:8], shot(1)[:6], shot(2)[:6]])
+    write_video(Path("edit.mp4"), pictures.clip(0, 255).astype(np.uint8), 10)
+    assert quickly("edit.mp4", *options.split()) == 0
+    report, result = json.loads(Path("out/edit.report.json").read_text()), load_result(Path("out/edit.hoofprint.npz"))
+    assert (report["first_frame"], report["frames"], len(result.notices)) == (*frames, bool(notice))
+    assert report["notices"] == list(result.notices)
+    assert notice in "".join(result.notices) and notice in capsys.readouterr().err
+
+
+def test_a_tracked_camera_takes_the_place_of_the_solved_one(stages, truth, capsys):
+    assert quickly("clip.mp4", "--frames", "1:2", output="first") == 0
+    assert quickly("clip.mp4", "--frames", "1:2", "--camera", "first/clip.hoofprint.npz") == 0
+    assert stages.cameras[1].tracked
+    np.testing.assert_array_equal(stages.cameras[1].positions, truth.camera.T_world_camera[:1, :3, 3])
+    assert quickly("clip.mp4", "--camera", "first/clip.hoofprint.npz") == 1
+    assert "is tracked for frames 1:2" in errors(capsys)[0] and len(stages.calls) == 2
+
+
 def test_inputs_of_one_stem_never_share_outputs(truth):
     inputs = ["photo.png", copy("photo.png", "b/PHOTO.png"), copy("photo.png", "c/photo.png"), truth.footage.path]
     assert quickly(*inputs) == 0
@@ -140,6 +180,12 @@ def test_the_other_inputs_finish_after_a_failure(capsys):
         ("--horse 900,10", "is 400x300"),
         ("--horse 10,10,2", "is in frame 2"),
         ("--withers-height 160", "withers height"),
+        ("--capture-fps 0", "capture rate is 0 fps"),
+        ("--camera photo.png", "photo.png is no camera file"),
+        ("--camera gone.chan", "gone.chan cannot be opened"),
+        ("--camera gone.fbx", "gone.fbx does not exist"),
+        ("--camera-start 1001", "but no camera"),
+        ("--varen nowhere", "nowhere"),
         ("--device cuda:99", "no such GPU"),
         ("-o photo.png/out", "cannot be written to photo.png"),
     ],

@@ -63,6 +63,17 @@ def test_an_unseen_frame_is_marked(result):
     assert count_near(unseen[2][:, -170:], palette.UNSEEN, 30) > 0 == count_near(seen[2][:, -170:], palette.UNSEEN, 30)
 
 
+def test_the_footer_shows_each_legs_contacts_and_confidence(result):
+    def strips(sure, planted):
+        legs = with_motion(result, leg_confidence=np.tile(sure, (3, 1)), contacts=np.tile(planted, (3, 1)))
+        footer = next(panels(legs))[2][:, 400:-200]
+        return count_near(footer, palette.LEFT), count_near(footer, palette.RIGHT)
+
+    left, right = strips([1, 1, 1, 1], [True, False, True, False])
+    assert left > 5 * right > 0
+    assert strips([0.3, 1, 0.3, 1], [True] * 4) == (0, left)
+
+
 def test_the_world_view_follows_the_horse(result):
     far_away = with_motion(result, pelvis_positions=result.motion.pelvis_positions + np.float32([100, -50, 0]))
     T_world_camera = result.camera.T_world_camera.copy()

@@ -4,14 +4,16 @@ import numpy as np
 
 from ..video.shots import shift_between, thumbnail
 from .network import Sighting
-from .search import coat_colours, next_window
+from .search import area_of, coat_colours, next_window
 
 REACH, WANDER, FARTHEST = 0.45, 0.6, 3.0
 """In sides of its window: how far it may be from its expected path, how much more each second unseen, and at most."""
+SURELY_ANOTHER = 1.0
+"""An animal this far off just after the horse was lost is not taken for it later, when it could have got there."""
 GROWTH, ZOOM = 0.5, 0.6
-"""Likewise for the logarithm of its size."""
+"""How far the logarithm of its size may change, and how much more each second unseen."""
 SAME_COAT, RELIGHTING, FARTHEST_COAT = 12.0, 6.0, 18.0
-"""Likewise, in the units of `coat_colours`."""
+"""Likewise for its coat, in the units of `coat_colours`, and at most."""
 REVERSED, TURN_S = -0.45, 1.5
 """No horse that faces clearly right faces clearly left within this time."""
 COAST_S = 3.0
@@ -19,6 +21,8 @@ COAST_S = 3.0
 SHORT_GAP_S = 0.6
 PACE_MEMORY_S, COAT_MEMORY_S = 0.25, 1.0
 CLEAR_SHIFT = 0.2
+MOSTLY_SHOWN = 0.85
+"""Of its usual area. With less in view, the middle of what shows is not the horse's, and says little of its pace."""
 
 
 class Identity:
@@ -27,11 +31,11 @@ class Identity:
     def __init__(self, picture: np.ndarray, sighting: Sighting) -> None:
         self.picture, self.thumbnail = picture, thumbnail(picture)
         self.last_place, self.side = _place(sighting)
-        self.expected_place = self.last_place
+        self.expected_place, self.area, self.whole_side = self.last_place, area_of(sighting), self.side
         self.coat, self.facing = coat_colours(picture, sighting), _facing(sighting)
         self.velocity, self.pan, self.usual_pan = np.zeros((3, 2))
         """Pixels a second in the picture: the horse's, and the scenery's now and while the horse was seen."""
-        self.unseen_s, self.lost = 0.0, False
+        self.unseen_s, self.lost, self.steps = 0.0, False, 0
         self.others = np.zeros((0, 2))
         """The places of animals that are known not to be this horse."""
 
@@ -69,12 +73,12 @@ class Identity:
             if len(apart) and apart.min() < min(strays[index], 1.0):
                 self.others[apart.argmin()] = places[index]
             elif strays[index] > reach:
-                if self.just_seen:  # so it cannot be the horse later, when the horse could have got there
+                if self.just_seen and strays[index] > SURELY_ANOTHER:
                     self.others = np.vstack([self.others, places[index]])
             elif self._resembles(sightings[index]):
                 self._remember(sightings[index])
                 return sightings[index]
-        self.lost = True
+        self.lost, self.side = True, self.whole_side
         return None
 
     def _stray(self, place: np.ndarray) -> float:
@@ -94,8 +98,13 @@ class Identity:
     def _remember(self, sighting: Sighting) -> None:
         place, self.side = _place(sighting)
         quick, slow = (1 - np.exp(-self.unseen_s / memory_s) for memory_s in (PACE_MEMORY_S, COAT_MEMORY_S))
-        self.velocity = self.velocity + quick * (self.pan + (place - self.last_place) / self.unseen_s - self.velocity)
-        self.usual_pan = self.usual_pan + quick * (self.pan - self.usual_pan)
+        area, self.steps = area_of(sighting), self.steps + 1
+        whole = area > MOSTLY_SHOWN * self.area
+        trust = max(quick, 1 / self.steps) if whole else slow / 2
+        self.velocity = self.velocity + trust * (self.pan + (place - self.last_place) / self.unseen_s - self.velocity)
+        self.usual_pan = self.usual_pan + trust * (self.pan - self.usual_pan)
+        self.whole_side = self.side if whole else self.whole_side
+        self.area += slow * (area - self.area)
         self.facing += quick * (_facing(sighting) - self.facing)
         self.coat = self.coat + slow * (coat_colours(self.picture, sighting) - self.coat)
         self.last_place = self.expected_place = place

@@ -46,10 +46,14 @@ def next_window(sighting: Sighting) -> np.ndarray:
     return window_around(box, min(FILL, np.ptp(box, axis=0).max() / SMALLEST_WINDOW_PX))
 
 
+def area_of(sighting: Sighting) -> float:
+    """Square pixels."""
+    return float(body_of(sighting).mean() * sighting.crops[2] ** 2)
+
+
 def prominence(sighting: Sighting) -> float:
     """Large, whole and clearly seen horses come first."""
-    size = np.sqrt(body_of(sighting).mean()) * sighting.crops[2]
-    return float(sighting.presence * size * sighting.landmark_confidence.mean())
+    return float(sighting.presence * np.sqrt(area_of(sighting)) * sighting.landmark_confidence.mean())
 
 
 def covers(sighting: Sighting, point: np.ndarray) -> bool:

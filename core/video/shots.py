@@ -25,9 +25,11 @@ LONGEST_BREAK = 2
 RETURN_S = 1.0
 """A picture that is back within this time was only hidden, by a flash or by something that passed the lens."""
 HALF_DISSOLVES, LONGEST_DISSOLVE_S = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48), 2.0
-DIP, BLEND = 0.87, 0.4
+DIP, BLEND = 0.87, 0.42
 """Midway through a dissolve the contrast dips, and the picture is the mean of both ends. Any other change leaves
 it half of their difference from that mean, or more."""
+UNRELATED, FADED = 0.5, 0.2
+"""The ends of a dissolve correlate by less than the first, or one has less than this share of the other's contrast."""
 
 PIXELS = np.indices((THUMBNAIL_PX, THUMBNAIL_PX), np.float32).T.copy()
 
@@ -51,7 +53,7 @@ def thumbnail(picture: np.ndarray) -> np.ndarray:
 def shift_between(before: np.ndarray, after: np.ndarray) -> tuple[np.ndarray, float]:
     """How far most of a thumbnail has moved, as a share of its width and height, and how clearly, from 0 to 1."""
     taper = cv2.createHanningWindow((THUMBNAIL_PX, THUMBNAIL_PX), cv2.CV_32F)
-    shift, response = cv2.phaseCorrelate(_detail(before), _detail(after), taper)
+    shift, response = cv2.phaseCorrelate(_texture(before), _texture(after), taper)
     return np.array(shift) / THUMBNAIL_PX, response
 
 
@@ -65,9 +67,10 @@ class _Reel:
         self.flow.setFinestScale(0)
         self.flow.setVariationalRefinementIterations(0)
         self.matches = lru_cache(256)(self._matches)
+        self.steps = [self.likeness(row, row + 1) for row in range(self.count - 1)]
 
     def cuts(self) -> Iterator[tuple[int, int]]:
-        steps = [self.likeness(row, row + 1) for row in range(self.count - 1)]
+        steps = self.steps
         for broken, run in groupby(range(len(steps)), lambda row: steps[row] < UNLIKE):
             last, *others = run
             first = last + len(others) + 1
@@ -103,7 +106,10 @@ class _Reel:
         stays = np.isfinite(sum(details))
         before, middle, after = (detail[stays] for detail in details)
         blended = np.linalg.norm(middle - (before + after) / 2) < BLEND * np.linalg.norm(before - after)
-        return bool(stays.mean() > 0.4 and blended and _correlation(before, after) < UNLIKE)
+        fainter, stronger = sorted(self.thumbnails[row].std() for row in (start, start + 2 * half))
+        followed = min(self.steps[start : start + 2 * half]) > UNLIKE  # as a whip pan is not
+        replaced = followed and _correlation(before, after) < UNRELATED
+        return bool(stays.mean() > 0.4 and blended and (replaced or fainter < FADED * stronger))
 
     def returns(self, last: int, first: int) -> bool:
         """Whether the picture on one side of a transition is soon seen on the other."""
@@ -129,12 +135,13 @@ class _Reel:
 
 
 def _detail(grey: np.ndarray, finest_px: float = 0.8, coarsest_px: float = 3.5) -> np.ndarray:
-    values = grey.astype(np.float32)
+    """Without level lines, so that two shots are not alike for sharing a horizon."""
+    values = grey - grey.mean(axis=1, keepdims=True, dtype=np.float32)
     return cv2.GaussianBlur(values, (0, 0), finest_px) - cv2.GaussianBlur(values, (0, 0), coarsest_px)
 
 
 def _texture(grey: np.ndarray) -> np.ndarray:
-    """Fine detail at an even contrast, so that two shots are not alike for sharing a horizon."""
+    """Fine detail at an even contrast, so that every part of the picture counts alike."""
     detail = _detail(grey, 0.6, 1.6)
     return detail / np.sqrt(cv2.GaussianBlur(detail * detail, (0, 0), 3) + 4)
 
@@ -147,5 +154,5 @@ def _sample(values: np.ndarray, places: np.ndarray) -> np.ndarray:
 
 def _correlation(a: np.ndarray, b: np.ndarray) -> float:
     """Two flat pictures are alike."""
-    noise = 0.01 * a.size
+    noise = 0.01 * a.size + 1e-9
     return float(((a * b).sum() + noise) / np.sqrt(((a * a).sum() + noise) * ((b * b).sum() + noise)))

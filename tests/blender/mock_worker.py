@@ -8,6 +8,7 @@ import os
 import runpy
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -23,7 +24,9 @@ def note(**facts):
 
 
 def reconstruct(path, settings, progress):
+    from hoofprint.core.camera.tracked import load_track
     from hoofprint.core.errors import HoofprintError
+    from hoofprint.core.result import Camera
     from hoofprint.core.result_file import load_result
 
     note(footage=str(path), settings=json.loads(settings.to_json()))
@@ -38,7 +41,14 @@ def reconstruct(path, settings, progress):
         for done in range(101):
             progress(stage, done, 100)
             time.sleep(0.2 if path.stem == "slow" else 0)
-    return load_result(SAMPLE / "sample.hoofprint.npz"), {}
+    result = load_result(SAMPLE / "sample.hoofprint.npz")
+    if settings.camera:
+        track, rows = (
+            load_track(Path(settings.camera), result.footage, None, None),
+            slice(result.footage.first_frame, None),
+        )
+        result = replace(result, camera=Camera(track.focal_px[rows], track.T_world_camera[rows]))
+    return result, {}
 
 
 sys.modules["hoofprint.core.pipeline"] = SimpleNamespace(STAGES=STAGES, reconstruct=reconstruct)

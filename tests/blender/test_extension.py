@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -66,6 +67,38 @@ def test_the_operator_adds_the_horse_and_keeps_its_result(api, jobs, scene, expe
     assert bpy.context.selected_objects == [part("armature")] == [bpy.context.active_object]
     kept = Path(bpy.data.collections["Horse"]["hoofprint_result"])
     assert list(Path(options.results_folder).iterdir()) == [kept] and kept.name == "馬 [1].take.2.hoofprint.npz"
+
+
+def test_a_picked_horse_slow_motion_and_varen_reach_the_worker(api, jobs, scene, tmp_path):
+    options, preferences = scene.hoofprint, bpy.context.preferences.addons[api.ADD_ON].preferences
+    options.footage, options.use_capture_fps, preferences.varen = "clip.mp4", True, str(tmp_path)
+    options.use_horse, options.horse_point, options.horse_frame = True, (10, 20), 5
+    bpy.ops.hoofprint.reconstruct()
+    options.footage, preferences.varen = "another.mp4", ""
+    bpy.ops.hoofprint.reconstruct()
+    first, second = ([job["settings"][name] for name in ("horse", "capture_fps", "varen")] for job in jobs())
+    assert (first, second) == ([[10, 20, 4], 120, str(tmp_path)], [None, 120, None])
+
+
+def test_the_scenes_tracked_camera_is_used_and_left_alone(api, jobs, scene, result, expected):
+    options, mine = scene.hoofprint, scene.camera
+    options.footage, options.camera, options.start_frame = result.footage.path, mine, 1001
+    for frame in (1001, 1015):
+        mine.location.x = frame - 1000
+        mine.keyframe_insert("location", frame=frame)
+    bpy.ops.hoofprint.reconstruct()
+    assert list(bpy.data.cameras) == [mine.data] and scene.render.fps == 24
+    assert np.abs(vertices("mesh", 1015) - expected["vertices"][11]).max() < 1e-4
+    kept = api.load_result(Path(bpy.data.collections["Horse"]["hoofprint_result"]))
+    assert kept.camera.T_world_camera[-1, :3, 3] == pytest.approx(mine.location)
+
+
+def test_notices_speak_the_panels_language(api, scene, result):
+    notice = "A cut ends the shot at frame 181. For the rest, run again with --frames 190:287."
+    horse = api.add_horse(replace(result, notices=(notice,)), scene)
+    assert module(api, "operators.horse").notices_of(horse) == [
+        "A cut ends the shot at frame 182. For the rest, run again with Frame Range 191 to 287."
+    ]
 
 
 def test_the_worker_stays_for_the_next_job_and_no_result_is_replaced(api, jobs, tmp_path):
@@ -234,10 +267,12 @@ def test_the_panel_offers_the_next_step(api, sample, scene, monkeypatch):
     panel, horses = bpy.types.HOOFPRINT_PT_reconstruct, bpy.types.HOOFPRINT_PT_horses
     assert buttons(panel)[1:] == ["Set Up", "Import Result"]
     monkeypatch.setenv("HOOFPRINT_PYTHON", sys.executable)
-    scene.hoofprint.use_lens = scene.hoofprint.use_range = True
-    assert buttons(panel) == ["Reconstruct Horse", "Import Result"]
+    scene.hoofprint.use_lens = scene.hoofprint.use_range = scene.hoofprint.use_horse = (
+        scene.hoofprint.use_capture_fps
+    ) = True
+    assert buttons(panel) == ["Pick Horse", "Reconstruct Horse", "Import Result"]
     monkeypatch.setattr(module(api, "operators.running"), "step", module(api, "worker.task").Step("Fitting", 0.5))
-    assert buttons(panel) == ["Cancel", "Import Result"]
+    assert buttons(panel) == ["Pick Horse", "Cancel", "Import Result"]
     assert not horses.poll(bpy.context)
     api.import_result(sample / "sample.hoofprint.npz", scene)
     assert buttons(horses)[1:] == [*["Show Horse As"] * 4, "View over Footage"]
