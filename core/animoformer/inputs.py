@@ -13,7 +13,9 @@ from ..camera.path import CameraPath
 from ..perception.head import HEADINGS
 from ..result import Evidence, Footage
 
-FEATURES = 11 * len(LANDMARKS) + HEADINGS + 8
+FEATURES = 15 * len(LANDMARKS) + HEADINGS + 8
+CROP_SIDE = 1.85
+"""Usually, in withers heights."""
 SLOW = 0.25
 """Crops or withers heights per second. Speeds are linear below it and logarithmic above."""
 
@@ -47,7 +49,7 @@ class Track(NamedTuple):
             evidence.side_odds,
             evidence.headings,
             camera_path.rotations,
-            (footage.times_s - footage.times_s[0]) / footage.slowdown,
+            footage.true_times_s - footage.true_times_s[0],
         )
         return cls(*(torch.tensor(array, dtype=torch.float32) for array in arrays))
 
@@ -76,6 +78,12 @@ def inputs_of(track: Track) -> Inputs:
     points = in_crops(rays @ Rs_fixed_view, sizes)
     trust = ((track.confidence - 0.1) / 0.2).clamp(0, 1) * seen[..., None]
 
+    # Roughly in the horse's own axes as well, where a pose looks the same whichever way it faces.
+    bins = heading_bins(seen.device)
+    cos, sin = ((track.headings * way).sum(2, keepdim=True) for way in (bins.cos(), bins.sin()))
+    centres = (points * trust[..., None]).sum(2, keepdim=True) / (trust.sum(2)[..., None, None] + 1e-3)
+    across, depths = (points - centres)[..., 0], track.depths / CROP_SIDE
+
     # Against the background a planted hoof is still, whether or not it has changed its name to the other side's.
     motion, twins, steps_s = [], twin_landmarks(seen.device), []
     for way in (-1, 1):
@@ -87,13 +95,16 @@ def inputs_of(track: Track) -> Inputs:
         doubt = ((lengths - crossed_lengths) / (lengths + crossed_lengths + 0.02)).clamp(min=0)
         moves = way * torch.where(doubt > 0.4, crossed, moves) / steps_s[-1].clamp(min=1e-3)[..., None, None]
         known = (trust * trust[:, other] * (other != order)[:, None])[..., None]
-        motion.append((known * torch.cat([(moves / SLOW).asinh(), 2 * doubt], dim=3)).flatten(2))
+        speeds = (moves / SLOW).asinh() / 2
+        motion.append((known * torch.cat([speeds, speeds[..., :1] * cos[..., None], 2 * doubt], dim=3)).flatten(2))
 
     of_horse = [
-        (4 * points * trust[..., None]).flatten(2),
-        2 * track.confidence - 1,
+        (6 * points * trust[..., None]).flatten(2),
+        8 * trust * (across * cos + depths * sin),
+        8 * trust * (depths * cos - across * sin),
+        2 - 2 * track.confidence,
         2 * track.depths,
-        track.side_odds.clamp(0, 12).sqrt() / 2,
+        track.side_odds.clamp(0, 12).sqrt() / 3,
         *motion,
         3 * track.headings.sqrt(),
         3 * Rs_camera_view[..., :2, 2],
@@ -120,6 +131,10 @@ def looking_along(rays: Tensor) -> Tensor:
     x, _, z = forward.unbind(-1)
     right = functional.normalize(torch.stack([z, torch.zeros_like(z), -x], dim=-1), dim=-1)
     return torch.stack([right, torch.linalg.cross(forward, right), forward], dim=-1)
+
+
+def heading_bins(device: torch.device) -> Tensor:
+    return torch.arange(HEADINGS, device=device) * (2 * torch.pi / HEADINGS)
 
 
 @cache

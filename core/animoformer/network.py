@@ -13,7 +13,7 @@ from ..body.model import load_body
 from ..body.skeleton import FREEDOMS, LEGS
 from ..perception.backbone import Block
 from ..perception.head import HEADINGS
-from .inputs import FEATURES, SLOW, Inputs, homogeneous
+from .inputs import FEATURES, SLOW, Inputs, heading_bins, homogeneous
 
 WEIGHTS = Path(__file__).with_name("weights.safetensors")
 WINDOW = 16
@@ -80,10 +80,6 @@ class AniMoFormer(nn.Module):
             contacts=2 * contacts,
             shape=self.shape(tokens[:, :1]).expand(-1, features.shape[1], -1) / 2,
         )
-
-
-def heading_bins(device: torch.device) -> Tensor:
-    return torch.arange(HEADINGS, device=device) * (2 * torch.pi / HEADINGS)
 
 
 def heading_near(probabilities: Tensor, roughly: Tensor) -> Tensor:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from scipy.ndimage import gaussian_filter1d
 from torch import Tensor
 from torch.nn import functional
 
@@ -11,8 +12,8 @@ from ..camera.path import CameraPath
 from ..motion.estimate import HIGHEST, LOWEST
 from ..motion.viterbi import cheapest_path
 from ..result import Evidence, Footage
-from .inputs import Track, inputs_of
-from .network import WINDOW, AniMoFormer, Prediction, heading_bins, heading_near, load_animoformer
+from .inputs import Track, heading_bins, inputs_of
+from .network import WINDOW, AniMoFormer, Prediction, heading_near, load_animoformer
 
 USUAL_FPS = 25
 """Faster footage is read in interleaved strides, at about this rate."""
@@ -118,7 +119,19 @@ def _blend(network: AniMoFormer, track: Track, windows: Tensor) -> Prediction:
         return weighted.new_zeros(len(track.times_s), *values.shape[2:]).index_add(0, rows, weighted)
 
     blend = Prediction(*map(mean, each))
-    return blend._replace(pose_spreads=(blend.pose_spreads - blend.pose**2).sqrt())
+    blend = blend._replace(pose_spreads=(blend.pose_spreads - blend.pose**2).sqrt())
+    stride = int(windows[0, 1] - windows[0, 0]) if length > 1 else 1
+    return _interwoven(blend, stride) if stride > 1 else blend
+
+
+def _interwoven(blend: Prediction, stride: int) -> Prediction:
+    """Interleaved frames share no window, so they would flicker against each other."""
+    return blend._replace(
+        **{
+            name: torch.from_numpy(gaussian_filter1d(getattr(blend, name).numpy(), 0.4 * stride, 0, mode="nearest"))
+            for name in ("pose", "pose_spreads", "pelvis_heights", "velocities", "contacts")
+        }
+    )
 
 
 def _follow_heading(probabilities: Tensor, rows: np.ndarray) -> Tensor:

@@ -4,8 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ...core.animoformer.inputs import Track, twin_landmarks
-from ...core.animoformer.network import heading_bins
+from ...core.animoformer.inputs import Track, heading_bins, twin_landmarks
 from ...core.body.skeleton import LANDMARKS
 from ...core.motion.landmarks import SPREADS
 from .dice import Dice
@@ -38,7 +37,7 @@ class Corruption(nn.Module):
 
     def perceive(
         self, offsets: Tensor, pelvis: Tensor, headings: Tensor, clock_s: Tensor, dice: Dice
-    ) -> tuple[Tensor, ...]:
+    ) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:
         """A `Track`'s fields up to its headings, from landmarks around the pelvis in the camera's axes."""
         count, twins = len(LANDMARKS), twin_landmarks(dice.device)
         hardship = 0.6 + 3 * dice.uniform(0, 1) ** 3
@@ -76,7 +75,7 @@ class Corruption(nn.Module):
 
     def disturb(self, track: Track) -> Track:
         """A little more of the same, so that a small set of recorded evidence is not learned by heart."""
-        dice, count = Dice(*track.presence.shape, track.presence.device), len(LANDMARKS)
+        dice, count = Dice(track.presence.shape[0], track.presence.shape[1], track.presence.device), len(LANDMARKS)
         twins = twin_landmarks(dice.device)
         noise = 0.5 * self._paired(dice.normal(count, 2)) * self.spreads + 0.002 * dice.jitter(count, 2)
         points = track.landmarks + track.crops[..., 2, None, None] * dice.uniform(0, 1.4, 1, 1) * noise

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ...core.animoformer.inputs import SLOW, Inputs, in_crops
-from ...core.animoformer.network import Prediction, heading_bins, heading_near
+from ...core.animoformer.inputs import SLOW, Inputs, heading_bins, in_crops
+from ...core.animoformer.network import Prediction, heading_near
 from ...core.animoformer.predict import level_axes
 from .examples import Examples, Labels
 from .puppet import Puppet

@@ -89,8 +89,8 @@ def angles_of(motion: Motion) -> Tensor:
     for joint, name in enumerate(JOINT_NAMES):
         axes = "".join("XYZ"[freedom.axis] for freedom in FREEDOMS if freedom.joint == name)
         order = axes + "".join(axis for axis in "XYZ" if axis not in axes)
-        angles.append(roma.unitquat_to_euler(order, quats[:, joint].double())[:, : len(axes)])
-    return torch.cat(angles, dim=1).float()
+        angles += roma.unitquat_to_euler(order, quats[:, joint].double(), as_tuple=True)[: len(axes)]
+    return torch.stack(angles, dim=1).float()
 
 
 def shape_of(horse: Horse) -> tuple[Tensor, float]:

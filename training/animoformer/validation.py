@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
-from ...core.animoformer.inputs import homogeneous, in_crops, inputs_of
-from ...core.animoformer.network import AniMoFormer, heading_bins, heading_near
+from ...core.animoformer.inputs import heading_bins, homogeneous, in_crops, inputs_of
+from ...core.animoformer.network import AniMoFormer, heading_near
 from .examples import Examples
 from .losses import in_view, landmarks_of
 from .projected import HOOVES
