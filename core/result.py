@@ -81,9 +81,9 @@ class Horse:
     part: np.ndarray
     """[vertices] A `body.skeleton.Part`."""
     skin_joints: np.ndarray
-    """[vertices, 4]"""
+    """[vertices, n]"""
     skin_weights: np.ndarray
-    """[vertices, 4]"""
+    """[vertices, n]"""
     joints: np.ndarray
     """[joints, 3]"""
     joint_names: np.ndarray
@@ -95,10 +95,13 @@ class Horse:
     """[22, 8] A landmark is the mean of its vertices, which may repeat."""
     pose_offsets: np.ndarray | None = None
     """[offsets, vertices, 3] Muscles: added at rest, by `Motion.offset_weights`, before skinning."""
+    withers_vertex: int | None = None
+    """Their top, where height is measured. In a file without it, that is the landmark."""
 
     @property
     def withers_height(self) -> float:
-        return float(self.vertices[self.landmark_vertices[self.landmark_names == "withers"], 2].mean())
+        landmark = self.landmark_vertices[self.landmark_names == "withers"][0, 0]
+        return float(self.vertices[landmark if self.withers_vertex is None else self.withers_vertex, 2])
 
 
 @dataclass(frozen=True)

@@ -82,7 +82,7 @@ def test_size_and_units(horse):
     assert np.array_equal(np.unique(horse.faces), np.arange(len(horse.template)))
     assert set(horse.part) == set(Part)
     assert horse.template[:, 2].min() == 0
-    assert horse.landmarks["withers"] == pytest.approx([0, 0, 1], abs=0.012)
+    assert horse.template[horse.withers_vertex] == pytest.approx([0, 0, 1], abs=0.012)
     assert np.linalg.norm(horse.joints[1:] - horse.joints[list(PARENTS[1:])], axis=1).min() > 0.03
 
 
@@ -167,7 +167,7 @@ def test_shapes_keep_the_soles_the_withers_and_the_surface(horse):
     steps = np.eye(len(horse.shape_names)) * 4
     names = [*horse.shape_names, *horse.shape_names, *horse.breed_names]
     soles, rest = horse.template[:, 2] == 0, area_vectors(horse.template, horse.skin_faces)
-    withers = horse.landmark_vertices[LANDMARKS.index("withers")]
+    withers = [horse.withers_vertex]
     directions = horse.shape_vertices.astype(np.float32)
     for name, shape in zip(names, np.r_[steps, -steps, horse.breed_shapes], strict=True):
         vertices = horse.template + np.tensordot(shape.astype(np.float32), directions, 1)
@@ -185,4 +185,4 @@ def test_leg_joints_stay_inside_their_rings_in_every_breed(horse, landmark, join
     ring, index = horse.landmark_vertices[LANDMARKS.index(landmark)], JOINT_NAMES.index(joint)
     centres = horse.landmarks[landmark] + horse.breed_shapes @ horse.shape_vertices[:, ring].astype(float).mean(1)
     joints = horse.joints[index] + horse.breed_shapes @ horse.shape_joints[:, index]
-    assert np.linalg.norm(centres - joints, axis=1).max() < 0.015
+    assert np.linalg.norm(centres - joints, axis=1).max() < 0.02

@@ -14,7 +14,7 @@ from varen_files import forward, made_up_model, wild_motion, write_current
 from hoofprint.core.avatar import make_avatar
 from hoofprint.core.avatar.atlas import mirrored_vertices, texture_places
 from hoofprint.core.body.model import load_body, posed_vertices
-from hoofprint.core.body.skeleton import LANDMARKS, PUBLIC_LANDMARKS, Part
+from hoofprint.core.body.skeleton import PUBLIC_LANDMARKS, Part
 from hoofprint.core.camera.path import CameraPath
 from hoofprint.core.motion.solve import fit_clip
 from hoofprint.core.motion.surface import Posed
@@ -94,7 +94,7 @@ def test_varens_own_rest_pose_leaves_the_solvers_hooves_in_place(varen, body):
     )
     moves = np.linalg.norm(moves, axis=2)
     assert np.abs(resting.vertices - horse.vertices).max() > 0.1
-    assert resting.vertices[resting.landmark_vertices[LANDMARKS.index("withers")], 2] == pytest.approx(1.6)
+    assert resting.withers_height == pytest.approx(1.6)
     assert moves[:, horse.part == Part.HOOF].max() < 0.001 and moves.mean() < 0.002
 
 
@@ -104,7 +104,7 @@ def test_it_stands_as_our_horse_does_in_every_shape(body, source):
     assert (misses - misses.mean(0)).norm(dim=1).max() < 0.025 and misses.mean(0).norm() < 0.015
     assert body.height == pytest.approx(1.52, abs=0.01)
     for vertices in (standing.template, standing.vertices_of(SHAPE)):
-        assert vertices[standing.landmark_vertices[LANDMARKS.index("withers")], 2].mean() == pytest.approx(1, abs=1e-4)
+        assert vertices[standing.withers_vertex, 2] == pytest.approx(1, abs=1e-4)
         assert vertices[:, 2].min().abs() < 0.005
 
 

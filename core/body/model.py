@@ -11,7 +11,7 @@ from torch import Tensor
 
 from ..result import Horse, Motion
 from .kinematics import dense_weights, joint_rotations, pose_skeleton, skin
-from .skeleton import JOINT_NAMES, PARENTS, PUBLIC_LANDMARKS
+from .skeleton import FREEDOMS, JOINT_NAMES, PARENTS, PUBLIC_LANDMARKS
 
 OUR_HORSE = Path(__file__).with_name("horse.npz")
 
@@ -35,6 +35,7 @@ class Body:
     breed_shapes: Tensor
     landmark_names: tuple[str, ...]
     landmark_vertices: Tensor
+    withers_vertex: Tensor
 
     def vertices_of(self, shape: Tensor) -> Tensor:
         return self.template + torch.tensordot(shape, self.shape_vertices, 1)
@@ -56,6 +57,7 @@ class Body:
             parents=np.array(PARENTS),
             landmark_names=np.array(PUBLIC_LANDMARKS),
             landmark_vertices=self.landmark_vertices[: len(PUBLIC_LANDMARKS)].int().numpy(),
+            withers_vertex=int(self.withers_vertex),
         )
 
 
@@ -76,6 +78,16 @@ def motion_of(angles: Tensor, pelvis_positions: Tensor, confidence: np.ndarray) 
     flips = torch.cat([quats[:1, :, 0], (quats[1:] * quats[:-1]).sum(-1)]) < 0
     quats = quats * (1 - 2 * flips).cumprod(0)[..., None]
     return Motion(pelvis_positions.float().numpy(), quats.float().numpy(), confidence)
+
+
+def angles_of(motion: Motion) -> Tensor:
+    """[frames, freedoms] The inverse of `motion_of`."""
+    quats, angles = roma.quat_wxyz_to_xyzw(torch.tensor(motion.quats_parent_joint)), []
+    for joint, name in enumerate(JOINT_NAMES):
+        axes = "".join("XYZ"[freedom.axis] for freedom in FREEDOMS if freedom.joint == name)
+        order = axes + "".join(axis for axis in "XYZ" if axis not in axes)
+        angles += roma.unitquat_to_euler(order, quats[:, joint].double(), as_tuple=True)[: len(axes)]
+    return torch.stack(angles, dim=1).float()
 
 
 def posed_vertices(horse: Horse, motion: Motion, rows: slice | list[int] | np.ndarray) -> np.ndarray:

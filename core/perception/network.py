@@ -34,29 +34,31 @@ class Network:
         self.device = device
         self.backbone, self.head = merge_adapters(load_backbone()).to(device), load_head().to(device)
 
-    @torch.inference_mode()
     def look(self, picture: np.ndarray, window: np.ndarray) -> Sighting:
-        crop = torch.from_numpy(cut(picture, window))[None].to(self.device)
-        prediction = self.head(self.backbone(crop), crop)
+        return self.read(cut(picture, window)[None], window[None], picture.shape[1::-1])[0]
+
+    @torch.inference_mode()
+    def read(self, crops: np.ndarray, windows: np.ndarray, size: tuple[int, ...]) -> list[Sighting]:
+        """Crops that were cut under these windows from pictures of this width and height."""
+        pixels = torch.from_numpy(crops).to(self.device)
+        prediction = self.head(self.backbone(pixels), pixels)
         found = locate_landmarks(prediction.heatmaps)
-
-        def array(values: torch.Tensor) -> np.ndarray:
-            return values[0].cpu().numpy()
-
-        points = (window[:2] + window[2] * array(found.points)).astype(np.float32)
-        in_frame = ((points >= 0) & (points <= picture.shape[1::-1])).all(1)
-        return Sighting(
-            presence=array(prediction.present.sigmoid()),
-            crops=window.astype(np.float32),
-            landmarks=points,
-            landmark_confidence=array(found.sharpness * prediction.in_picture.sigmoid()) * in_frame,
-            landmark_depths=array(prediction.depths),
-            side_odds=array(found.side_odds),
-            headings=array(prediction.headings.softmax(1)),
-            masks=array((255 * prediction.mask.sigmoid()).round().byte()),
-            hidden=array((255 * prediction.hidden.sigmoid()).round().byte()),
-            any_horse=array(prediction.any_horse.sigmoid()),
-        )
+        points = (windows[:, None, :2] + windows[:, None, 2:] * found.points.cpu().numpy()).astype(np.float32)
+        in_frame = ((points >= 0) & (points <= size)).all(2)
+        tensors = {
+            "presence": prediction.present.sigmoid(),
+            "landmark_confidence": found.sharpness * prediction.in_picture.sigmoid(),
+            "landmark_depths": prediction.depths,
+            "side_odds": found.side_odds,
+            "headings": prediction.headings.softmax(1),
+            "masks": (255 * prediction.mask.sigmoid()).round().byte(),
+            "hidden": (255 * prediction.hidden.sigmoid()).round().byte(),
+            "any_horse": prediction.any_horse.sigmoid(),
+        }
+        arrays = {name: values.cpu().numpy() for name, values in tensors.items()}
+        arrays["landmark_confidence"] *= in_frame
+        arrays |= {"crops": windows.astype(np.float32), "landmarks": points}
+        return [Sighting(**{name: values[row] for name, values in arrays.items()}) for row in range(len(crops))]
 
 
 @cache

@@ -53,7 +53,7 @@ def body_of(varen: Varen) -> VarenBody:
     # Heights are linear in the betas, so dividing them out only renames the shapes: see `betas_of`.
     hooves = (standing.part == Part.HOOF).nonzero()[:, 0]
     sole = hooves[standing.template[hooves, 2].argmin()]
-    withers = standing.landmark_vertices[LANDMARKS.index("withers"), 0]
+    withers = standing.withers_vertex
     heights = _with_shapes(standing)[:, withers, 2] - _with_shapes(standing)[:, sole, 2]
     standing, resting = (_in_heights(body, heights, withers) for body in (standing, resting))
     growths = heights[1 : 1 + BETAS] / heights[0]
@@ -115,6 +115,7 @@ def _dressed(varen: Varen, ours: Body, registration: Registration) -> tuple[Body
         breed_shapes=torch.zeros(0, len(directions)),
         landmark_names=ours.landmark_names,
         landmark_vertices=torch.tensor(counterparts[ours.landmark_vertices]),
+        withers_vertex=torch.tensor(counterparts[int(ours.withers_vertex)]),
     )
     return body, counterparts, blend
 

@@ -2,6 +2,7 @@
 
 import os
 import time
+from dataclasses import replace
 from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
@@ -12,9 +13,9 @@ import torch
 import tyro
 
 from ...core.perception.crops import cut, window_around
-from ...core.perception.decoding import locate_landmarks
 from ...core.perception.network import Network
 from ...core.perception.search import PRESENT
+from ...core.perception.tracking import evidence_of
 from ...core.result import Camera, Evidence, Footage, Horse, Motion, Result
 from ...core.result_file import RESULT_SUFFIX, save_result
 from ..synthetic.clips import film, truth
@@ -46,25 +47,10 @@ def film_take(job: tuple[int, int]) -> Take:
     return Take(footage, np.array(windows, np.float32), np.stack(crops), truth(shot))
 
 
-@torch.inference_mode()
-def evidence_of(take: Take, network: Network) -> Evidence:
-    """As `Network.look` would give it frame by frame, but with no masks."""
-    crops = torch.from_numpy(take.crops).to(network.device)
-    prediction = network.head(network.backbone(crops), crops)
-    found = locate_landmarks(prediction.heatmaps)
-    points = take.windows[:, None, :2] + take.windows[:, None, 2:] * found.points.cpu().numpy()
-    in_frame = ((points >= 0) & (points <= (take.footage.width, take.footage.height))).all(2)
-    presence = prediction.present.sigmoid().cpu().numpy()
-    return Evidence(
-        presence=presence * (presence > PRESENT),
-        crops=take.windows,
-        landmarks=points,
-        landmark_confidence=(found.sharpness * prediction.in_picture.sigmoid()).cpu().numpy() * in_frame,
-        landmark_depths=prediction.depths.cpu().numpy(),
-        side_odds=found.side_odds.cpu().numpy(),
-        headings=prediction.headings.softmax(1).cpu().numpy(),
-        masks=np.zeros((len(points), 1, 1), np.uint8),
-    )
+def evidence_in(take: Take, network: Network) -> Evidence:
+    sightings = network.read(take.crops, take.windows, (take.footage.width, take.footage.height))
+    evidence = evidence_of([*sightings])
+    return replace(evidence, presence=evidence.presence * (evidence.presence > PRESENT))
 
 
 def _one_thread() -> None:
@@ -91,7 +77,7 @@ def film_clips(
     with get_context("spawn").Pool(workers, _one_thread) as pool:
         takes, network = pool.imap_unordered(film_take, [(seed, frames) for seed in seeds]), Network(device)
         for take in takes:
-            result = Result(take.footage, evidence_of(take, network), *take.truth, avatar=None)
+            result = Result(take.footage, evidence_in(take, network), *take.truth, avatar=None)
             save_result(result, folder / f"{take.footage.path}{RESULT_SUFFIX}")
             if time.monotonic() > deadline:
                 break

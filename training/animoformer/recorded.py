@@ -9,10 +9,9 @@ from torch import Tensor
 
 from ...core.animoformer.inputs import Track
 from ...core.animoformer.predict import USUAL_FPS, level_axes
-from ...core.body.model import load_body
-from ...core.body.skeleton import FREEDOMS, JOINT_NAMES
+from ...core.body.model import angles_of, load_body
 from ...core.camera.path import CameraPath
-from ...core.result import Horse, Motion, Result
+from ...core.result import Horse, Result
 from ...core.result_file import RESULT_SUFFIX, load_result
 from .examples import Examples, Labels, half_mirrored, joined
 
@@ -81,16 +80,6 @@ def examples_of(result: Result) -> Examples:
 
 def _trust(confidence: np.ndarray) -> Tensor:
     return ((torch.tensor(confidence, dtype=torch.float32) - DOUBTFUL) / (SURE - DOUBTFUL)).clamp(0, 1)
-
-
-def angles_of(motion: Motion) -> Tensor:
-    """[frames, freedoms] The inverse of `body.model.motion_of`."""
-    quats, angles = roma.quat_wxyz_to_xyzw(torch.tensor(motion.quats_parent_joint)), []
-    for joint, name in enumerate(JOINT_NAMES):
-        axes = "".join("XYZ"[freedom.axis] for freedom in FREEDOMS if freedom.joint == name)
-        order = axes + "".join(axis for axis in "XYZ" if axis not in axes)
-        angles += roma.unitquat_to_euler(order, quats[:, joint].double(), as_tuple=True)[: len(axes)]
-    return torch.stack(angles, dim=1).float()
 
 
 def shape_of(horse: Horse) -> tuple[Tensor, float]:

@@ -34,7 +34,9 @@ def horse_without_rider(teacher: Sam2Model, result: Result, row: int, picture: n
     def pixels(points: np.ndarray) -> np.ndarray:
         return project(points, camera.T_world_camera[row], camera.focal_px[row], size)
 
-    corners, points = (pixels(landmarks["withers"] + each @ axes)[:, :2] for each in (RIDER_CORNERS, RIDER_POINTS))
+    corners, points = (
+        pixels(vertices[result.horse.withers_vertex] + each @ axes)[:, :2] for each in (RIDER_CORNERS, RIDER_POINTS)
+    )
     rider = segment(teacher, picture, np.stack([corners.min(0), corners.max(0)]).clip(0, size), points)
     crop, mask = result.evidence.crops[row], result.evidence.masks[row]
     cell = crop[2] / len(mask)

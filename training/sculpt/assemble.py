@@ -78,7 +78,7 @@ def assemble(skin: Mesh, seed: int) -> dict[str, Array]:
     landmark_vertices = landmarks.place(template, part, mirror, limb_share)
 
     # Rescale the template and every direction so that the withers stay at a height of 1.
-    withers = landmark_vertices[LANDMARKS.index("withers"), 0]
+    withers = landmarks.top_of_withers(template, part)
     height, rise = template[withers, 2], shape_vertices[:, withers, 2:].copy()
     shape_vertices[..., 2] -= rise * template[:, 2] / height
     shape_joints[..., 2] -= rise * rig.JOINTS[:, 2] / height
@@ -98,4 +98,5 @@ def assemble(skin: Mesh, seed: int) -> dict[str, Array]:
         "breed_shapes": np.array([breeds.COEFFICIENTS[name] for name in directions], np.float32).T,
         "landmark_names": np.array(LANDMARKS),
         "landmark_vertices": landmark_vertices.astype(np.int32),
+        "withers_vertex": np.array(withers),
     }

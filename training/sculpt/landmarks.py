@@ -1,4 +1,7 @@
-"""Landmarks, each the mean of eight vertices, placed where the labels of real photos lie."""
+"""Landmarks, each the mean of eight vertices, placed where the labels of real photos lie.
+
+That is the median over fits to side views of `barn` and `web`, averaged over the two sets.
+"""
 
 import numpy as np
 
@@ -8,20 +11,20 @@ from .clay import Array, length
 
 # centre and radius of a ring round the left limb
 RINGS = {
-    "elbow": ((52, 90, 540), 55),
+    "elbow": ((60, 90, 558), 55),
     "carpus": ((39, 80, 305), 33),
     "fore_fetlock": ((35, 72, 113), 31),
     "fore_hoof": ((76, 72, 32), 38),
-    "stifle": ((-660, 100, 590), 85),
-    "hock": ((-733, 85, 358), 42),
+    "stifle": ((-653, 100, 612), 85),
+    "hock": ((-748, 85, 361), 42),
     "hind_fetlock": ((-740, 75, 115), 32),
     "hind_hoof": ((-704, 75, 32), 37),
 }
 MIDLINE = {
     "nose": head.from_head(np.array([388, 0, 0])),
     "poll": (515, 0, 1195),
-    "withers": (0, 0, 1000),
-    "tail_base": (-772, 0, 940),
+    "withers": (-90, 0, 975),
+    "tail_base": (-782, 0, 922),
     "chin": head.from_head(np.array([350, 0, -92])),
     "crest": (250, 0, 1135),
     "back": (-240, 0, 930),
@@ -43,6 +46,11 @@ def _ring(vertices: Array, allowed: Array, centre: Array, radius: float) -> Arra
         balance = 8 * centre - vertices[np.delete(ring, seat)].sum(0)
         ring[seat] = _nearest(vertices, allowed, 0.7 * seats[seat] + 0.3 * balance)
     return ring
+
+
+def top_of_withers(vertices: Array, part: Array) -> int:
+    """Where a horse's height is measured. The landmark lies further down their slope."""
+    return _nearest(vertices, (part == Part.SKIN) & (vertices[:, 1] == 0), np.array([0, 0, 1000]))
 
 
 def place(vertices: Array, part: Array, mirror: Array, limb_share: Array) -> Array:

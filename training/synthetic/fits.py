@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from scipy.interpolate import PchipInterpolator
 from scipy.ndimage import find_objects, label
-from scipy.spatial.transform import Rotation
 from torch import Tensor
 
-from ...core.body.kinematics import FREEDOM_JOINTS, joint_rotations, pose_skeleton
+from ...core.body.kinematics import joint_rotations, pose_skeleton
+from ...core.body.model import angles_of
 from ...core.body.skeleton import FREEDOM_INDEX, FREEDOMS, JOINT_NAMES, Axis
 from ...core.result import Result
 from ...core.result_file import load_result
@@ -55,7 +55,7 @@ def confident_runs(result: Result) -> list[Fit]:
     motion, times_s = result.motion, result.footage.times_s / result.footage.slowdown
     if times_s[-1] - times_s[0] < SHORTEST_S:
         return []
-    angles, height = _angles_of(motion.quats_parent_joint), _scapula_height(result.horse.joints)
+    angles, height = np.unwrap(angles_of(motion).double().numpy(), axis=0), _scapula_height(result.horse.joints)
     pelvis_positions = motion.pelvis_positions.astype(np.float64) / height
     toes, _ = _hooves(result.horse.joints / height, angles, pelvis_positions)
     if motion.contacts is None:
@@ -106,17 +106,6 @@ def _runs(flags: np.ndarray) -> list[slice]:
 
 def _scapula_height(rest_joints: np.ndarray) -> float:
     return float(rest_joints[JOINT_NAMES.index("LScapula"), 2])
-
-
-def _angles_of(quats_parent_joint: np.ndarray) -> np.ndarray:
-    """[frames, freedoms] radians. Turns about other axes are dropped."""
-    angles = np.zeros((len(quats_parent_joint), len(FREEDOMS)))
-    for joint in range(len(JOINT_NAMES)):
-        own = np.flatnonzero(np.equal(FREEDOM_JOINTS, joint))
-        order = "".join(dict.fromkeys([*("XYZ"[axis] for axis in AXES[own]), *"XYZ"]))
-        turns = Rotation.from_quat(quats_parent_joint[:, joint], scalar_first=True).as_euler(order)
-        angles[:, own] = turns[:, : len(own)]
-    return np.unwrap(angles, axis=0)
 
 
 def _hooves(rest_joints: np.ndarray, angles: np.ndarray, pelvis_positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
