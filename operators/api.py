@@ -67,7 +67,7 @@ def set_up() -> Task[None]:
 def describe(footage: Path, frames: slice | None = None, whole: bool = False) -> Task[Footage]:
     """The upright size and the timing of some frames of the footage, or of the `whole`, as the worker reads them."""
     fields = yield from _ready_worker().describe(footage.absolute(), frames, whole)
-    return Footage(**fields | {"times_s": np.array(fields["times_s"])})
+    return Footage(times_s=np.array(fields.pop("times_s")), **fields)
 
 
 def reconstruct(

@@ -2,7 +2,6 @@
 
 import bpy
 
-from ..core.result import Footage
 from ..scene.picking import footage_scene, looking_at, pixel_under
 from ..worker.task import Step, Task
 from . import api, running
@@ -22,8 +21,8 @@ class HOOFPRINT_OT_pick_horse(running.TaskOperator):
     bl_label = "Pick Horse"
     bl_options = {"UNDO", "INTERNAL"}
 
-    _shown: tuple[bpy.types.Scene, Footage] | None = None
-    _point: tuple[float, float, int] | None = None
+    _shown = False
+    _click: tuple[bpy.types.Region, tuple[int, int]] | None = None
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
@@ -36,18 +35,21 @@ class HOOFPRINT_OT_pick_horse(running.TaskOperator):
     def task(self, context: bpy.types.Context) -> Task[str]:
         home, window, area = context.scene, context.window, context.area
         footage = yield from api.describe(home.hoofprint.footage_path(), home.hoofprint.frames())
-        with footage_scene(footage) as scene, looking_at(scene, window, area.spaces.active):
-            self._shown = scene, footage
+        with footage_scene(footage) as scene, looking_at(scene, window, area):
+            self._shown, pixel = True, None
             area.header_text_set(PROMPT)
             window.cursor_modal_set("EYEDROPPER")
             try:
-                while not self._point:
+                while not pixel:
                     yield Step("Click the horse", 0.0)
+                    if self._click and scene.frame_start <= scene.frame_current <= scene.frame_end:
+                        pixel = pixel_under(scene, *self._click, footage)
+                    self._click = None
             finally:
                 area.header_text_set(None)
                 window.cursor_modal_restore()
-        options = home.hoofprint
-        options.use_horse, options.horse_point, options.horse_frame = True, self._point[:2], self._point[2]
+            options = home.hoofprint
+            options.use_horse, options.horse_point, options.horse_frame = True, pixel, scene.frame_current
         return f"Picked the horse in frame {options.horse_frame}"
 
     def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
@@ -56,17 +58,16 @@ class HOOFPRINT_OT_pick_horse(running.TaskOperator):
         if event.type in ("ESC", "RIGHTMOUSE"):
             self.cancel(context)
             return {"CANCELLED"}
-        if event.type in NAVIGATION or not self._shown:
+        pans = event.type == "MIDDLEMOUSE" and event.shift
+        if event.type in NAVIGATION or pans or not self._shown:
             return {"PASS_THROUGH"}
         if event.type == "LEFTMOUSE":
-            mouse, (scene, footage) = (event.mouse_x, event.mouse_y), self._shown
+            mouse = event.mouse_x, event.mouse_y
             area, region = _under(context.screen, mouse)
             if area and area.type == "DOPESHEET_EDITOR" and region.type == "WINDOW":
                 return {"PASS_THROUGH"}
             if area == context.area and region.type == "WINDOW" and event.value == "PRESS":
-                pixel = pixel_under(scene, region, mouse, footage)
-                if pixel and scene.frame_start <= scene.frame_current <= scene.frame_end:
-                    self._point = *pixel, scene.frame_current
+                self._click = region, mouse
         return {"RUNNING_MODAL"}
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy_extras.view3d_utils import location_3d_to_region_2d
+from bpy_extras.view3d_utils import location_3d_to_region_2d  # pyright: ignore[reportMissingImports]
 
 from ..core.errors import HoofprintError
 from ..core.result import Camera, Footage
@@ -35,8 +35,9 @@ def footage_scene(footage: Footage) -> Iterator[bpy.types.Scene]:
 
 
 @contextmanager
-def looking_at(scene: bpy.types.Scene, window: bpy.types.Window, view: bpy.types.SpaceView3D) -> Iterator[None]:
+def looking_at(scene: bpy.types.Scene, window: bpy.types.Window, area: bpy.types.Area) -> Iterator[None]:
     """Look through a scene's camera, and afterwards put the window and the view back."""
+    view = area.spaces.active
     with ExitStack() as undo:
 
         def change(owner: Any, **values: Any) -> None:
@@ -45,13 +46,16 @@ def looking_at(scene: bpy.types.Scene, window: bpy.types.Window, view: bpy.types
                 undo.callback(setattr, owner, name, old[:] if isinstance(value, tuple) else old)
                 setattr(owner, name, value)
 
-        change(view.region_3d, view_perspective="CAMERA", view_camera_zoom=15, view_camera_offset=(0, 0))
+        change(view.region_3d, view_rotation=(1, 0, 0, 0))  # the camera would leave its own behind
+        change(view.region_3d, view_perspective="CAMERA", view_camera_zoom=0, view_camera_offset=(0, 0))
         change(window, view_layer=window.view_layer, scene=scene)
-        change(view, use_local_camera=False, lock_camera=False)
+        change(view, use_local_camera=False, lock_camera=False, show_region_ui=False, show_gizmo=False)
         change(view.shading, type="SOLID")
         change(
             view.overlay, show_overlays=True, show_floor=False, show_axis_x=False, show_axis_y=False, show_cursor=False
         )
+        with bpy.context.temp_override(window=window, area=area, region=area.regions[-1], scene=scene):
+            bpy.ops.view3d.view_center_camera()
         yield
 
 
@@ -61,6 +65,8 @@ def pixel_under(
     """The upright pixel under a point of the window, if that is on the picture."""
     camera = scene.camera
     corners = (camera.matrix_world @ corner for corner in camera.data.view_frame(scene=scene))
-    frame = np.array([location_3d_to_region_2d(region, region.data, corner, (np.nan, np.nan))[:] for corner in corners])
+    frame = np.array(
+        [location_3d_to_region_2d(region, region.data, each, default=(np.nan,) * 2)[:] for each in corners]
+    )
     right, up = (np.subtract(mouse, (region.x, region.y)) + 0.5 - frame.min(0)) / np.ptp(frame, axis=0)
     return (right * footage.width, (1 - up) * footage.height) if 0 <= right <= 1 and 0 <= up <= 1 else None

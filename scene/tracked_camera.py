@@ -8,7 +8,7 @@ from pathlib import Path
 
 import bpy
 import numpy as np
-from bpy_extras.anim_utils import action_get_channelbag_for_slot
+from bpy_extras.anim_utils import action_get_channelbag_for_slot  # pyright: ignore[reportMissingImports]
 
 from ..core.camera.tracked import CameraTrack, find_start, poses_of
 from ..core.errors import HoofprintError
@@ -50,7 +50,7 @@ def read_track(path: Path, footage: Footage, start: int | None) -> CameraTrack:
         try:
             with redirect_stdout(io.StringIO()):
                 cameras = _appended(path) if path.suffix.lower() == ".blend" else _imported(path, scratch)
-        except (RuntimeError, OSError) as error:
+        except (RuntimeError, OSError, AttributeError) as error:  # some builds lack an importer
             raise HoofprintError(f"{path} is damaged, or Blender cannot read it. Export it again.") from error
         if len(cameras) != 1:
             names = ", ".join(sorted(camera.name for camera in cameras))

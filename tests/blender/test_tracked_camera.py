@@ -8,7 +8,6 @@ import pytest
 from looking import contents, part, pixels, vertices
 
 from hoofprint.core.errors import HoofprintError
-from hoofprint.core.raster import project
 from hoofprint.core.result import Camera, Footage
 from hoofprint.scene.build import add_horse
 from hoofprint.scene.tracked_camera import ONE_LENS, read_track, track_of
@@ -44,8 +43,8 @@ def film(scene, first=1, footage=FOOTAGE, zoom=True):
 
 def shown_by(track, footage=FOOTAGE):
     assert track.covers(footage)
-    views = zip(track.T_world_camera, track.focal_px, strict=True)
-    return np.array([project(POINTS, *view, (footage.width, footage.height))[:, :2] for view in views])
+    seen = (POINTS - track.T_world_camera[:, None, :3, 3]) @ track.T_world_camera[:, :3, :3]
+    return seen[..., :2] / seen[..., 2:] * track.focal_px[:, None, None] + (footage.width / 2, footage.height / 2)
 
 
 @pytest.mark.parametrize("fit", ["AUTO", "HORIZONTAL", "VERTICAL"])
