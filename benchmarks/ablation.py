@@ -1,48 +1,80 @@
-"""What each of the head's outputs adds to the fit, on generated clips with exact 3D truth. Run from a checkout."""
+"""What each part of the method adds: 4DEquine's ablation, and one of the evidence. Run from a checkout."""
 
-import tempfile
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
+import tyro
 
-from ..core.body.model import posed_vertices
-from ..core.camera.solve import solve_camera
-from ..core.motion.solve import solve_motion
-from ..core.perception.tracking import gather_evidence
+from ..core.animoformer.network import WINDOW
+from ..core.motion.fit import fit
+from ..core.motion.solve import in_metres, pose_problem
 from ..core.progress import silent
-from ..core.result import Camera, Horse, Motion
+from ..core.result import Result
+from ..core.result_file import RESULT_SUFFIX, load_result
 from ..core.settings import Settings
-from ..core.video import open_video, write_video
-from ..training.synthetic.clips import random_clip
-
-TAKES = {"walk": 0.9, "trot": 3.3, "canter": 5.4}
-"""Each action's heading."""
-FRAMES, FPS = 20, 24.0
-LEFT_OUT = {"nothing": (), "the mask": ("masks",), "the depths": ("landmark_depths",)}
+from . import measures
+from .paper_recipe import scoring
+from .runs import camera_path_of, in_parallel, pixels_of
+from .varenposer import case
 
 
-def centred(horse: Horse, motion: Motion, camera: Camera) -> np.ndarray:
-    """Vertices about their mean, in the camera's axes."""
-    vertices = posed_vertices(horse, motion, slice(None))
-    return (vertices - vertices.mean(1, keepdims=True)) @ camera.T_world_camera[:, :3, :3]
+class Variant(NamedTuple):
+    window: int = WINDOW
+    fitted: bool = True
+    zeroed: tuple[str, ...] = ()
 
 
-def errors_cm(action: str, heading: float, folder: Path) -> list[float]:
-    clip = random_clip(np.random.default_rng([7, *action.encode()]), action, FRAMES, FPS, heading=heading, dressed=True)
-    write_video(folder / "take.mp4", [picture.image for picture in clip.pictures], FPS)
-    video, truth, errors = open_video(folder / "take.mp4"), centred(clip.horse, clip.motion, clip.camera), []
-    evidence = gather_evidence(video, Settings(), silent)
-    background = solve_camera(video, evidence, None, silent)
-    for names in LEFT_OUT.values():
-        reduced = replace(evidence, **{name: np.zeros_like(getattr(evidence, name)) for name in names})
-        solved = centred(*solve_motion(video.footage, reduced, background, Settings(), silent))
-        errors.append(100 * float(np.linalg.norm(solved - truth, axis=2).mean()))
-    return errors
+VARIANTS = {
+    "All": Variant(),
+    "Windows of 8": Variant(window=8),
+    "Windows of 4": Variant(window=4),
+    "No temporal transformer": Variant(window=1),
+    "No post-optimisation": Variant(fitted=False),
+    "Neither": Variant(window=1, fitted=False),
+    "No mask": Variant(zeroed=("masks", "hidden")),
+    "No hidden parts": Variant(zeroed=("hidden",)),
+}
+FIGURES = ("pck05", "chamfer", "landmarks_cm", "path_rms", "contacts", "real pck05", "real iou")
+
+
+def variants_of(video: Path, result: Result) -> list[Result]:
+    camera_path, results = camera_path_of(video, result, Settings()), []
+    for variant in VARIANTS.values():
+        evidence = replace(result.evidence, **{name: 0 * getattr(result.evidence, name) for name in variant.zeroed})
+        solved = pose_problem(result.footage, evidence, camera_path, variant.window)
+        solved = fit(*solved, silent) if variant.fitted else solved
+        horse, motion, camera = in_metres(*solved, evidence, result.horse.withers_height)
+        results.append(replace(result, horse=horse, motion=motion, camera=camera))
+    return results
+
+
+def _generated(folder: Path, number: int) -> list[measures.Figures]:
+    clip = case(folder, number)
+    results = variants_of(clip.video, load_result(clip.video.with_suffix(RESULT_SUFFIX)))
+    return [measures.score(clip.truth, result) for result in results]
+
+
+def _real(path: Path) -> list[measures.Figures]:
+    original = load_result(path)
+    video = Path(original.footage.path)
+    scores = [scoring.score(pixels_of(each), each.footage, video.parent) for each in variants_of(video, original)]
+    return [{f"real {name}": [value] for name, value in each.items()} for each in scores]
+
+
+def main(varenposer: Path, real: list[Path], /, clips: int = 20, workers: int = 1) -> None:
+    """Solve stored evidence again in each variant.
+
+    Args:
+        varenposer: The folder in which `benchmarks.varenposer` left its results.
+        real: Result files of labelled clips. Each counts once in the real figures.
+        clips: How many of VarenPoser's to take.
+        workers: Clips that run at once.
+    """
+    scored = [*in_parallel(partial(_generated, varenposer), range(clips), workers), *in_parallel(_real, real, workers)]
+    measures.print_table({name: [clip[row] for clip in scored] for row, name in enumerate(VARIANTS)}, FIGURES)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        means = np.mean([errors_cm(action, heading, Path(folder)) for action, heading in TAKES.items()], axis=0)
-    for name, mean in zip(LEFT_OUT, means, strict=True):
-        print(f"With {name} zeroed: {mean:.1f} cm")
+    tyro.cli(main)

@@ -7,13 +7,17 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Literal, TypeVar
 
+import numpy as np
 import torch
 
+from ..core.body.model import posed_vertices
+from ..core.camera.path import CameraPath
 from ..core.camera.solve import solve_camera
 from ..core.errors import HoofprintError
 from ..core.motion.solve import solve_motion
 from ..core.pipeline import reconstruct
 from ..core.progress import silent
+from ..core.raster import project
 from ..core.result import Result
 from ..core.result_file import RESULT_SUFFIX, load_result, save_result
 from ..core.settings import Settings
@@ -44,9 +48,22 @@ def reconstructed(video: Path, settings: Settings, reuse: Reuse) -> Result | Non
 
 def solved_again(video: Path, result: Result, settings: Settings) -> Result:
     """The camera and the motion, from a result's evidence."""
-    camera_path = solve_camera(open_video(video, frames_of(result)), result.evidence, settings.focal_mm, silent)
+    camera_path = camera_path_of(video, result, settings)
     horse, motion, camera = solve_motion(result.footage, result.evidence, camera_path, settings, silent)
     return replace(result, horse=horse, motion=motion, camera=camera)
+
+
+def camera_path_of(video: Path, result: Result, settings: Settings) -> CameraPath:
+    return solve_camera(open_video(video, frames_of(result)), result.evidence, settings.focal_mm, silent)
+
+
+def pixels_of(result: Result) -> np.ndarray:
+    """[frames, vertices, 2]"""
+    camera, size = result.camera, (result.footage.width, result.footage.height)
+    vertices = posed_vertices(result.horse, result.motion, slice(None))
+    return np.stack(
+        [project(*view, size)[:, :2] for view in zip(vertices, camera.T_world_camera, camera.focal_px, strict=True)]
+    )
 
 
 def frames_of(result: Result) -> slice:

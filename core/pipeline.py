@@ -14,6 +14,7 @@ from .notices import cut_notice, notices_for
 from .progress import Progress, silent
 from .result import Evidence, Result
 from .settings import Settings, format_frames
+from .varen import load_varen
 from .video import Video, open_video
 from .video.shots import THUMBNAIL_PX, find_shots
 
@@ -38,10 +39,7 @@ def reconstruct(
         video = open_video(path, settings.frames, settings.capture_fps)
         _check_against_footage(settings, video)
         track = _load_camera(settings, video)
-        if settings.varen:
-            from .varen import load_varen
-
-            load_varen(Path(settings.varen))  # refuse a bad file before the slow stages
+        of_body = load_varen(Path(settings.varen)).notices if settings.varen else ()  # a bad file is refused early
         shots = [video] if settings.ignore_cuts else _shots_of(video, progress)
         candidates = _candidates(shots, settings, track)
         # These take seconds to import, which a bad file should not wait for.
@@ -62,7 +60,7 @@ def reconstruct(
     result = Result(video.footage, evidence, horse, motion, camera, avatar=None)
     cuts = [cut_notice([shot.footage for shot in shots], video.footage)] if len(shots) > 1 else []
     guesses = [track.notice] if track and track.notice else []
-    result = replace(result, notices=(*cuts, *guesses, *notices_for(result, settings)))
+    result = replace(result, notices=(*of_body, *cuts, *guesses, *notices_for(result, settings)))
     if settings.avatar:
         with timed("Painting the coat", seconds, progress):
             result = replace(result, avatar=make_avatar(video, result, settings.appearance_frames, progress))

@@ -149,7 +149,7 @@ def test_lost_frames_are_filled_in_with_wider_spreads(walk):
 def test_a_capture_rate_gives_true_time(walk):
     slowed = replace(walk.footage, fps=6.25, times_s=4 * walk.footage.times_s, capture_fps=25.0)
     guess, true = guess_of(replace(walk, footage=slowed)), guess_of(walk)
-    torch.testing.assert_close((guess.pose, 4 * guess.velocities), (true.pose, true.velocities))
+    torch.testing.assert_close((guess.pose, guess.velocities), (true.pose, true.velocities))
 
 
 def test_opposite_headings_are_not_averaged(walk):

@@ -12,20 +12,18 @@ import numpy as np
 import torch
 
 from ...core.animoformer.predict import guess_motion
-from ...core.body.model import posed_vertices
-from ...core.camera.path import CameraPath
 from ...core.errors import HoofprintError
 from ...core.motion.solve import solve_motion
 from ...core.progress import silent
-from ...core.raster import project
-from ...core.result import Evidence, Footage
+from ...core.result import Result
 from ...core.result_file import load_result
 from ...core.settings import Settings, parse_frames
+from ..runs import camera_path_of, pixels_of
 from .recipe import post_optimise
 from .scoring import score
 
 
-def read_clip(path: Path, frames: slice) -> tuple[Footage, Evidence]:
+def read_clip(path: Path, frames: slice) -> Result:
     """A range of the video's frames, out of a result file."""
     result = load_result(path)
     first, count = result.footage.first_frame, len(result.footage.times_s)
@@ -34,30 +32,24 @@ def read_clip(path: Path, frames: slice) -> tuple[Footage, Evidence]:
     if rows.start < 0 or not result.evidence.presence[rows].any():
         raise HoofprintError(f"{path} has no horse in those frames. Choose a range within {first}:{first + count}.")
     evidence = replace(result.evidence, **{k: v[rows] for k, v in vars(result.evidence).items() if v is not None})
-    return replace(result.footage, first_frame=chosen.start, times_s=result.footage.times_s[rows]), evidence
+    footage = replace(result.footage, first_frame=chosen.start, times_s=result.footage.times_s[rows])
+    return replace(result, footage=footage, evidence=evidence)
 
 
-def follow_camera(folder: Path, footage: Footage, evidence: Evidence) -> CameraPath:
-    from ...core.camera.solve import solve_camera  # these two need PyAV, and --path does not
-    from ...core.video import open_video
+def compare(clip: Result, folder: Path, device: str) -> None:
+    footage, evidence, settings = clip.footage, clip.evidence, Settings(device=device)
+    path = camera_path_of(folder / Path(footage.path).name, clip, settings)
 
-    frames = slice(footage.first_frame, footage.first_frame + len(footage.times_s))
-    return solve_camera(open_video(folder / Path(footage.path).name, frames), evidence, None, silent)
-
-
-def compare(footage: Footage, evidence: Evidence, path: CameraPath, folder: Path, device: str) -> None:
     def report(name: str, seconds: float, pixels: np.ndarray) -> None:
         figures = "".join(f"  {name} {value:.3f}" for name, value in score(pixels, footage, folder).items())
         print(f"{name:<12}{seconds:9.2f} s{figures}", flush=True)
 
-    settings, size = Settings(device=device), (footage.width, footage.height)
     print(f"{len(footage.times_s)} frames, device {device}, {torch.get_num_threads()} CPU threads")
     solve_motion(footage, evidence, path, settings, silent)
     start = time.perf_counter()
     horse, motion, camera = solve_motion(footage, evidence, path, settings, silent)
     ours = time.perf_counter() - start
-    views = zip(posed_vertices(horse, motion, slice(None)), camera.T_world_camera, camera.focal_px, strict=True)
-    report("our solver", ours, np.stack([project(*view, size)[:, :2] for view in views]))
+    report("our solver", ours, pixels_of(replace(clip, horse=horse, motion=motion, camera=camera)))
 
     post_optimise(footage, evidence, path, guess_motion(footage, evidence, path), device, steps=1)
     start = time.perf_counter()
@@ -73,20 +65,8 @@ def main() -> None:
     parser.add_argument("set", type=Path, help="the clip's folder, with the video and labels.json")
     parser.add_argument("--frames", type=parse_frames, default=slice(None), metavar="A:B")
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--save-path", type=Path, metavar="NPZ", help="only solve the camera's path, and save it")
-    parser.add_argument("--path", type=Path, metavar="NPZ", help="use that saved path, and read no video")
     arguments = parser.parse_args()
-    footage, evidence = read_clip(arguments.result, arguments.frames)
-    if arguments.path:
-        path = CameraPath(**{name: array[()] for name, array in np.load(arguments.path).items()})
-        if len(path.focal_px) != len(footage.times_s):
-            raise HoofprintError(f"{arguments.path} is for other frames. Save it again with the same --frames.")
-    else:
-        path = follow_camera(arguments.set, footage, evidence)
-    if arguments.save_path:
-        np.savez(arguments.save_path, **{name: value for name, value in vars(path).items() if value is not None})
-    else:
-        compare(footage, evidence, path, arguments.set, arguments.device)
+    compare(read_clip(arguments.result, arguments.frames), arguments.set, arguments.device)
 
 
 if __name__ == "__main__":

@@ -41,7 +41,7 @@ class Guess:
     pelvis_heights: Tensor
     """[frames] Above the floor."""
     velocities: Tensor
-    """[frames, 2] The pelvis's over the ground, forward and leftward, per second of footage."""
+    """[frames, 2] The pelvis's over the ground, forward and leftward, per true second."""
     shape: Tensor
     """[directions]"""
     contacts: Tensor
@@ -79,7 +79,7 @@ def guess_motion(
         ups=functional.normalize(filled_against_background(blend.ups), dim=1),
         pelvis_in_camera=filled_against_background(blend.pelvis_in_camera),
         pelvis_heights=blend.pelvis_heights,
-        velocities=blend.velocities / footage.slowdown,
+        velocities=blend.velocities,
         shape=blend.shape[seen].mean(0),
         contacts=blend.contacts,
     )

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from ..animoformer.predict import Guess, guess_motion
+from ..animoformer.network import WINDOW
+from ..animoformer.predict import guess_motion
 from ..body.model import motion_of
 from ..body.skeleton import PUBLIC_LANDMARKS
 from ..camera.path import CameraPath
@@ -49,13 +50,12 @@ def fit_clip(footage: Footage, evidence: Evidence, camera: CameraPath, progress:
 
 
 def pose_problem(
-    footage: Footage, evidence: Evidence, camera: CameraPath, guess: Guess | None = None
+    footage: Footage, evidence: Evidence, camera: CameraPath, window: int = WINDOW
 ) -> tuple[Problem, Estimate]:
-    """What is to be fitted, in true time, and where to start. The guess is AniMoFormer's unless one is given."""
+    """What is to be fitted, in true time, and where to start. `window` is AniMoFormer's."""
     size, timeline = (footage.width, footage.height), Timeline.of(footage)
     evidence = sort_sides(evidence, footage.times_s / footage.slowdown)
-    guess = guess or guess_motion(footage, evidence, camera)
-    guess, clarity = replace(guess, velocities=guess.velocities * footage.slowdown), clarity_of(evidence)
+    guess, clarity = guess_motion(footage, evidence, camera, window=window), clarity_of(evidence)
     landmarks = LandmarkTargets.of(evidence, clarity, size)
     guess = fill_gaps(guess, landmarks.hooves_seen.mean(1).numpy() > LEGS_SEEN, timeline)
     problem = Problem(
