@@ -144,8 +144,8 @@ def _stop_the_floor(problem: Problem, estimate: Estimate) -> tuple[Problem, Esti
     """If the floor seems to run under the hooves, it is the camera that travels."""
     timeline, hooves_seen = problem.timeline, problem.landmarks.hooves_seen
     floor, pace = floor_velocity(Posed(problem.surface, estimate), hooves_seen, timeline)
-    seen = hooves_seen.mean(1) > 0.8
-    if not seen.any() or floor[seen].norm(dim=1).median() < 0.15 + 0.35 * pace[seen].norm(dim=1).median():
+    seen = hooves_seen[1:].mean(1) > 0.8
+    if not seen.any() or floor[seen].norm(dim=1).median() < 0.25 + 0.5 * pace[seen].norm(dim=1).median():
         return problem, estimate
-    travel = functional.pad((floor[1:] * timeline.steps_s).cumsum(0), (0, 1, 1, 0))
+    travel = functional.pad((floor * timeline.steps_s).cumsum(0), (0, 1, 1, 0))
     return problem.mounted(TRAVELLING) if problem.camera.mount is STEADY else problem, estimate.moved(-travel)

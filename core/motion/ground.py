@@ -68,11 +68,14 @@ def add_no_slide(equations: NormalEquations, posed: Posed, timeline: Timeline, g
 
 
 def floor_velocity(posed: Posed, hooves_seen: Tensor, timeline: Timeline) -> tuple[Tensor, Tensor]:
-    """[frames, 2] How planted hooves usually move, and the horse over them. They move if the camera travels unseen."""
-    weights = (posed.estimate.contacts**4 * hooves_seen)[..., None] + 1e-6
-    toes = timeline.velocity(posed.points(posed.surface.soles[:, 0])[..., :2])
-    floor = timeline.blur((weights * toes).sum(1), 0.5) / timeline.blur(weights.sum(1), 0.5)
-    return floor, timeline.blur(timeline.velocity(posed.estimate.values[:, PELVIS][:, :2]), 0.5) - floor
+    """[frames - 1, 2] How planted hooves move, which they do if the camera travels unseen, and the horse over them."""
+    stands = posed.estimate.contacts**4 * hooves_seen
+    weights = (stands[1:] * stands[:-1])[..., None] + 1e-9
+    toes, pelvis = posed.points(posed.surface.soles[:, 0])[..., :2], posed.estimate.values[:, PELVIS][:, :2]
+    floor = timeline.blur((weights * toes.diff(dim=0)).sum(1) / timeline.steps_s, 0.5) / timeline.blur(
+        weights.sum(1), 0.5
+    )
+    return floor, timeline.blur(pelvis.diff(dim=0) / timeline.steps_s, 0.5) - floor
 
 
 def lasting_height(posed: Posed, timeline: Timeline) -> Tensor:

@@ -70,9 +70,10 @@ class LandmarkTargets:
         jacobian = posed.pixel_jacobian(indices.repeat_interleave(2), points.repeat_interleave(2, dim=1), axes)
         equations.add(frames, jacobian, misses.flatten(1), weights.repeat_interleave(2, dim=1))
 
-        misses = posed.in_camera(points)[..., 2] - self.depths[frames]
+        rays = torch.nn.functional.normalize(points.mean(1, keepdim=True) - posed.camera, dim=2).expand_as(points)
+        misses = (points * rays).sum(2) - self.depths[frames]
         misses -= misses.mean(1, keepdim=True)
-        jacobian = posed.jacobian(indices, points, posed.Rs_world_camera[:, None, :, 2].expand_as(points))
+        jacobian = posed.jacobian(indices, points, rays)
         weights = trust * cauchy(misses, tolerance * DEPTH_SPREAD) / DEPTH_SPREAD**2
         equations.add(frames, jacobian - jacobian.mean(1, keepdim=True), misses, weights)
 
