@@ -67,7 +67,8 @@ def fit(problem: Problem, start: Estimate, progress: Progress) -> tuple[Problem,
         if _loses_the_floor(problem, estimate):
             problem = problem.mounted(ROAMING)
             estimate = _run(problem, start, LOOSE, progress, len(LOOSE))
-        problem, estimate = _stop_the_floor(problem, estimate)
+        if problem.camera.mount is ROAMING or not start.survey.positions.any():
+            problem, estimate = _stop_the_floor(problem, estimate)
     estimate = _run(problem, estimate, ROUGH + FINE, progress, 2 * len(LOOSE))
     estimate = replace(estimate, contacts=decide_contacts(_contact_odds(problem, estimate), problem.timeline))
     return problem, _run(problem, estimate, PLANTING, progress, STEPS - len(PLANTING))
@@ -99,7 +100,9 @@ def _contact_odds(problem: Problem, estimate: Estimate) -> Tensor:
 def _linearise(problem: Problem, estimate: Estimate, step: Step) -> NormalEquations:
     count, timeline, priors = len(estimate.values), problem.timeline, problem.priors
     equations, whole = NormalEquations(count, PER_FRAME, len(estimate.shape) + 2), Posed(problem.surface, estimate)
-    least = clearances(estimate.contacts, timeline) if step.grip > 1 and count > 1 else torch.zeros(count, 4)
+    least = torch.zeros(count, 4)
+    if step.grip > 1 and count > 1:
+        least = clearances(estimate.contacts, problem.guess.pelvis_heights, timeline)
     for frames in (slice(first, first + CHUNK) for first in range(0, count, CHUNK)):
         posed = whole if count <= CHUNK else Posed(problem.surface, estimate.of_frames(frames))
         problem.landmarks.add_to(equations, frames, posed, step.landmark_tolerance)

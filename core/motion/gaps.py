@@ -8,12 +8,15 @@ from scipy import ndimage
 from torch import Tensor
 
 from ..animoformer.predict import Guess
+from ..body.skeleton import FREEDOMS
 from .timeline import Timeline
 
 BRIDGED_S = 0.3
-SHORTEST_STRIDE_S, LONGEST_STRIDE_S = 0.4, 4.0
-"""The longest allows for slow motion."""
-COMPARED_S = 0.2
+LONGEST_STRIDE_S = 4.0
+"""It allows for slow motion."""
+LONGER_COST = 0.1
+"""So that one stride is looped, not two."""
+_LEG_ANGLES = [index for index, freedom in enumerate(FREEDOMS[1:]) if "Leg" in freedom.joint]
 
 
 def fill_gaps(guess: Guess, seen: np.ndarray, timeline: Timeline) -> Guess:
@@ -39,7 +42,10 @@ def fill_gaps(guess: Guess, seen: np.ndarray, timeline: Timeline) -> Guess:
 
 def _repeats(poses: Tensor, run: np.ndarray, count: int, timeline: Timeline) -> np.ndarray:
     """The frames that carry a run on for `count` more, by looping its last stride."""
-    compared, poses = timeline.frames_in(COMPARED_S), poses[run.copy()]
-    lags = range(timeline.frames_in(SHORTEST_STRIDE_S), min(len(run) - compared, int(LONGEST_STRIDE_S * timeline.fps)))
-    costs = [torch.dist(poses[-compared:], poses[-compared - lag : -lag]) * lag**0.25 for lag in lags]
-    return np.resize(run[-lags[int(np.argmin(costs))] if costs else -1 :], count)
+    legs = poses[run[-timeline.frames_in(2 * LONGEST_STRIDE_S) :].copy()][:, _LEG_ANGLES]
+    lags = range(1, min(len(legs) * 4 // 5, timeline.frames_in(LONGEST_STRIDE_S)))
+    changes = np.array([(legs[lag:] - legs[:-lag])[-lag:].square().mean() + 1e-9 for lag in lags])
+    # Against the mean over shorter lags, since a pose is also like its neighbours.
+    costs = changes / changes.cumsum() * lags
+    stride = lags[int(np.argmin(costs + LONGER_COST * np.log(lags)))] if lags else 1
+    return np.resize(run[-stride:], count)

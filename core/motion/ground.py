@@ -18,16 +18,17 @@ SLIDE_SPREAD = 0.12
 """Withers heights per second."""
 CLEARANCE, CLEARING_S = 0.021, 0.025
 """How high a swinging hoof is at least, and how soon after it leaves the floor."""
+LYING_PELVIS = 0.55
 BRAKING, BRAKING_HEIGHT = 20.0, 0.04
 LONGEST_LEAP_S = 1.5
 
 
-def clearances(contacts: Tensor, timeline: Timeline) -> Tensor:
-    """[frames, 4] The least height of each hoof, for contacts that are decided."""
+def clearances(contacts: Tensor, pelvis_heights: Tensor, timeline: Timeline) -> Tensor:
+    """[frames, 4] The least height of each hoof, for contacts that are decided. A lying horse lifts none."""
     reach = np.arange(-ceil(CLEARING_S * timeline.fps), ceil(CLEARING_S * timeline.fps) + 1)
     dips = np.abs(reach)[:, None] / (CLEARING_S * timeline.fps)
     lifted = ndimage.grey_erosion(1 - contacts.numpy(), structure=-dips, mode="nearest")
-    return CLEARANCE * torch.from_numpy(np.asarray(lifted))
+    return CLEARANCE * torch.from_numpy(np.asarray(lifted)) * (pelvis_heights[:, None] > LYING_PELVIS)
 
 
 def add_floor(
@@ -45,7 +46,7 @@ def add_floor(
     on_soles += contacts * cauchy(soles, FLAT_SPREAD) / FLAT_SPREAD**2 / soles.shape[2]
     on_soles[..., :1] += contacts * (grip / 4 / CONTACT_SPREAD) ** 2 * cauchy(soles[..., :1], grip * reach)
     on_skin = (skin < 0) * cauchy(skin, 3 * reach) / SINK_SPREAD**2
-    on_skin += (skin == skin.amin(1, keepdim=True)) * geman_mcclure(skin, 0.05) / LYING_SPREAD**2
+    on_skin += (skin == skin[:, :-1].amin(1, keepdim=True)) * geman_mcclure(skin, 0.05) / LYING_SPREAD**2
     jacobian = posed.jacobian(indices, points, torch.tensor([0.0, 0, 1]).expand_as(points))
     heights, weights = torch.cat([soles.flatten(1), skin], dim=1), torch.cat([on_soles.flatten(1), on_skin], dim=1)
     # What is just above the floor feels nothing of it, so a step could take it far through.
@@ -70,11 +71,10 @@ def add_no_slide(equations: NormalEquations, posed: Posed, timeline: Timeline, g
 def floor_velocity(posed: Posed, hooves_seen: Tensor, timeline: Timeline) -> tuple[Tensor, Tensor]:
     """[frames - 1, 2] How planted hooves move, which they do if the camera travels unseen, and the horse over them."""
     stands = posed.estimate.contacts**4 * hooves_seen
-    weights = (stands[1:] * stands[:-1])[..., None] + 1e-9
+    weights = (stands[1:] * stands[:-1])[..., None]
     toes, pelvis = posed.points(posed.surface.soles[:, 0])[..., :2], posed.estimate.values[:, PELVIS][:, :2]
-    floor = timeline.blur((weights * toes.diff(dim=0)).sum(1) / timeline.steps_s, 0.5) / timeline.blur(
-        weights.sum(1), 0.5
-    )
+    moves = timeline.blur((weights * toes.diff(dim=0)).sum(1) / timeline.steps_s, 0.5)
+    floor = moves / timeline.blur(weights.sum(1), 0.5).clamp(min=0.2)
     return floor, timeline.blur(pelvis.diff(dim=0) / timeline.steps_s, 0.5) - floor
 
 

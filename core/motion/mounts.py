@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ..camera.path import CameraPath
 from .banded import NormalEquations
 from .estimate import CAMERA, PER_FRAME, TILT, TRAVEL, ZOOM, Estimate
 from .robust import cauchy
@@ -19,6 +20,8 @@ FREE_ZOOM, FIXED_ZOOM = 0.25, 1e-4
 """How far the log of the focal length may stray."""
 PATH_ERRORS = (0.15, 0.15, 0.03, 0, 0)
 """Of the speed along a surveyed path, whose scale drifts."""
+GROUND_ERROR = 0.3
+"""Of the camera's height, for each frame."""
 PINNED = 1e14
 
 
@@ -43,6 +46,15 @@ class CameraTerms:
     sure: Tensor
     """[frames, 1] False where the background did not show the camera's step, so that it may have gone anywhere."""
     focal_known: bool
+    heights: Tensor | None
+    """[frames] Above the ground that the background's parallax showed, in the survey's units."""
+
+    @classmethod
+    def of(cls, path: CameraPath) -> "CameraTerms":
+        heights = (
+            None if path.ground is None else torch.tensor(path.positions @ path.ground[:3] + path.ground[3]).float()
+        )
+        return cls(None if path.tracked else STEADY, torch.tensor(path.sure)[:, None], path.focal_known, heights)
 
     def add_to(self, equations: NormalEquations, estimate: Estimate, timeline: Timeline, views: float) -> None:
         zoom_weight = views / (FIXED_ZOOM if self.focal_known else FREE_ZOOM) ** 2
@@ -54,6 +66,8 @@ class CameraTerms:
             equations.diagonal()[:, CAMERA.start :] += PINNED
             return
         _add_level_at_eye_height(equations, estimate)
+        if self.heights is not None:
+            _add_surveyed_height(equations, estimate, self.heights)
         if len(self.sure) == 1:
             return
         pace = timeline.blur(timeline.velocity(estimate.travel * estimate.path).norm(dim=1, keepdim=True), 0.3)
@@ -74,3 +88,13 @@ def _add_level_at_eye_height(equations: NormalEquations, estimate: Estimate) -> 
     height_weights = torch.where(heights > 0, cauchy(heights, 2 * CAMERA_HEIGHT_SPREAD), 1) / CAMERA_HEIGHT_SPREAD**2
     weights = torch.stack([cauchy(right[:, 2], 2 * CAMERA_ROLL_SPREAD) / CAMERA_ROLL_SPREAD**2, height_weights], dim=1)
     equations.add(slice(None), jacobian, torch.stack([right[:, 2], heights], dim=1), weights)
+
+
+def _add_surveyed_height(equations: NormalEquations, estimate: Estimate, heights: Tensor) -> None:
+    """The surveyed ground is the floor, which ties the path's scale to the horse's."""
+    heights, ours = heights / estimate.zoom, estimate.camera_positions[:, 2]
+    misses, spreads = ours - estimate.travel * heights, GROUND_ERROR * ours.clamp(min=0.3)
+    jacobian = torch.zeros(len(ours), 1, PER_FRAME + len(equations.corner))
+    jacobian[:, 0, CAMERA.stop - 1], jacobian[:, 0, TRAVEL] = 1, estimate.path[:, 2] - heights
+    jacobian[:, 0, ZOOM] = estimate.travel * heights / estimate.zoom
+    equations.add(slice(None), jacobian, misses[:, None], (cauchy(misses, spreads) / spreads**2)[:, None])

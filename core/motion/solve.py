@@ -21,7 +21,7 @@ from .estimate import ANGLES, PELVIS, Estimate
 from .fit import Problem, fit
 from .gaps import fill_gaps
 from .landmarks import LEG_LANDMARKS, LandmarkTargets, clarity_of
-from .mounts import STEADY, CameraTerms
+from .mounts import CameraTerms
 from .outline import OutlineTargets
 from .priors import load_priors
 from .sides import sort_sides
@@ -64,7 +64,7 @@ def pose_problem(
         guess,
         landmarks,
         OutlineTargets.of(evidence, clarity, size),
-        CameraTerms(None if camera.tracked else STEADY, torch.tensor(camera.sure)[:, None], camera.focal_known),
+        CameraTerms.of(camera),
         timeline,
     )
     return problem, first_estimate(guess, camera, clarity, timeline)

@@ -42,7 +42,7 @@ class Surface:
 
     @cached_property
     def extremes(self) -> Tensor:
-        """The other vertices that may meet the floor."""
+        """The other vertices that may meet the floor. The last is the tail's, which bears no weight."""
         (x, y, z), part = self.body.template.T, self.body.part
         bones = ("Pelvis", "Spine1", "Spine2", "Neck1", "Head", "Mouth", "LFLeg3", "RFLeg3", "LBLeg1", "RBLeg1")
         skins = [self._carried_by(name) & (part == Part.SKIN) for name in bones]
