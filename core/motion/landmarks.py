@@ -26,7 +26,6 @@ LEG_LANDMARKS = [
 ]
 """Of each of `skeleton.LEGS`, from above."""
 DEPTH_SPREAD = 0.15
-DISTRUST = 1.5
 FAINTEST = 0.15
 """A landmark of less confidence is a guess."""
 
@@ -35,7 +34,7 @@ def clarity_of(evidence: Evidence) -> Tensor:
     """[frames, 1] Below 1 in frames that show much less of the horse than the clip's good ones, and so may mislead."""
     shown = torch.tensor(evidence.landmark_confidence).mean(1, keepdim=True)
     usual = shown[torch.tensor(evidence.presence) > 0].quantile(0.75)
-    return (shown / (0.85 * usual + 1e-6)).clamp(max=1) ** DISTRUST
+    return (shown / (0.85 * usual + 1e-6)).clamp(max=1) ** 1.5
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,8 @@ class Mount(NamedTuple):
     accelerations: Tensor
 
 
-STEADY = Mount(torch.tensor([0.015, 0.015, 0.015, 0.004, 0.004]), torch.tensor([0.1, 0.1, 0.1, 0.03, 0.03]))
+STEADY = Mount(torch.tensor([1e-3, 1e-3, 1e-3, 3e-4, 3e-4]), torch.tensor([7e-3, 7e-3, 7e-3, 2e-3, 2e-3]))
+"""It keeps to the background, so that the floor does not drift over the footage."""
 TRAVELLING = Mount(torch.tensor([10, 10, 0.03, 0.004, 0.004]), torch.tensor([0.6, 0.6, 0.1, 0.03, 0.03]))
 """For a camera whose travel the background did not show. The hooves do."""
 ROAMING = Mount(torch.tensor([10, 10, 1.0, 0.3, 0.3]), torch.tensor([4.0, 4, 2, 1.5, 1.5]))
