@@ -9,7 +9,7 @@ from .surface import Posed
 from .timeline import Timeline
 from .viterbi import cheapest_path
 
-SUREST_ODDS = 4.0
+SUREST_ODDS, MOVING_ODDS = 4.0, 8.0
 """Logarithmic, like all odds here."""
 STILL_SPEED, STILL_SHARE = 0.12, 0.55
 """A planted hoof seems slower than so many withers heights a second, plus this share of the horse's pace."""
@@ -21,12 +21,17 @@ CHANGE_COST_S = 0.06
 def contact_odds(guessed: Tensor, posed: Posed, hooves_seen: Tensor, timeline: Timeline) -> Tensor:
     """[frames, 4] A hoof that is seen stands if it is low and still."""
     soles = posed.points(posed.surface.soles.flatten()).unflatten(1, (4, -1))
-    odds = (1 - soles[..., 2].amin(2) / STANDING_HEIGHT).clamp(-SUREST_ODDS, 0.5)
-    if len(soles) > 1:
-        pace = timeline.blur(timeline.velocity(posed.estimate.values[:, PELVIS][:, :2]), 0.1).norm(dim=1, keepdim=True)
-        slips = timeline.velocity(timeline.blur(soles[:, :, 0, :2], 0.015)).norm(dim=2)
-        odds += (3 * (1 - slips / (STILL_SPEED + STILL_SHARE * pace))).clamp(min=-SUREST_ODDS)
-    return guessed.logit().clamp(-SUREST_ODDS, SUREST_ODDS) + hooves_seen * odds
+    low = (1 - soles[..., 2].amin(2) / STANDING_HEIGHT).clamp(-SUREST_ODDS, 0.5)
+    odds = guessed.logit().clamp(-SUREST_ODDS, SUREST_ODDS) + hooves_seen * low
+    if len(soles) == 1:
+        return odds
+    pace = timeline.blur(timeline.velocity(posed.estimate.values[:, PELVIS][:, :2]), 0.1).norm(dim=1, keepdim=True)
+    speeds = timeline.blur(soles[:, :, 0, :2], 0.015).diff(dim=0).norm(dim=2) / timeline.steps_s
+    slips = torch.stack([torch.cat([speeds[:1], speeds]), torch.cat([speeds, speeds[-1:]])])
+    stillness = 3 * (1 - slips / (STILL_SPEED + STILL_SHARE * pace))
+    # To pin a hoof that moves both before and after, seen or not, would stretch its leg.
+    moving = stillness.amax(0).clamp(-MOVING_ODDS, 0)
+    return odds + hooves_seen * stillness.mean(0).clamp(min=-SUREST_ODDS) + moving
 
 
 def decide_contacts(odds: Tensor, timeline: Timeline) -> Tensor:
