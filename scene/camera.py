@@ -4,7 +4,8 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ..core.camera.tracked import BLENDER_AXES, SENSOR_MM
+from ..core.camera.path import SENSOR_MM
+from ..core.camera.tracked import BLENDER_AXES
 from ..core.result import Camera, Footage
 from .footage import show_footage
 from .keys import Keys, without_flips

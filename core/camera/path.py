@@ -4,6 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+SENSOR_MM = 36.0
+"""A full-frame sensor, along the picture's longer side."""
+
 
 @dataclass(frozen=True)
 class CameraPath:

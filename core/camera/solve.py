@@ -9,13 +9,12 @@ from ..result import Evidence, Footage
 from ..video import Video
 from .ground import fit_ground
 from .models import explain
-from .path import CameraPath
+from .path import SENSOR_MM, CameraPath
 from .resection import resect
 from .sightings import scenery
 from .tracks import Tracks, follow_background, horse_box
 from .transfer import PLACE, ZOOM
 
-SENSOR_MM = 36.0
 USUAL_FOCAL_MM = 42.0
 USUAL_DEVIATION, KNOWN_DEVIATION, GIVEN_DEVIATION = 0.45, 0.03, 1e-5
 """Of the focal length's logarithm."""

@@ -14,13 +14,11 @@ from ..errors import HoofprintError
 from ..result import Footage
 from ..result_file import RESULT_SUFFIX, load_result
 from ..settings import Settings
-from .path import CameraPath
+from .path import SENSOR_MM, CameraPath
 
 TRACK_SUFFIX = ".camera.npz"
 SCENE_SUFFIXES = (".blend", ".fbx", ".abc", ".usd", ".usda", ".usdc", ".usdz", ".glb", ".gltf")
 """Files that only Blender reads. `scene.tracked_camera` turns them into a `CameraTrack`."""
-SENSOR_MM = 36.0
-"""A full-frame sensor, along the picture's longer side."""
 BLENDER_AXES = np.diag([1.0, -1.0, -1.0])
 """In Blender and in Nuke, a camera's y is up and it looks along -z."""
 R_ZUP_YUP = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import tyro
 
-from ...core.camera.path import CameraPath
-from ...core.camera.solve import SENSOR_MM, USUAL_FOCAL_MM
+from ...core.camera.path import SENSOR_MM, CameraPath
+from ...core.camera.solve import USUAL_FOCAL_MM
 from ...core.motion.solve import fit_clip
 from ...core.perception.crops import onto_window, warp, window_around
 from ...core.perception.head import MASK_PX
