@@ -232,3 +232,10 @@ def test_a_wall_that_is_known_to_hide_the_horse_does_not_shrink_it():
         depths.append(take.solve(replace(take.evidence, **changes))[0, load_body().landmark_vertices[BELLY, 0], 2])
     whole, unaware, aware = depths
     assert abs(aware - whole) < 0.012 < unaware - whole
+
+
+@pytest.mark.parametrize(("frames", "fps"), [(2, 24), (3, 2), (40, 960), (12, 10000)])
+def test_any_length_and_rate_can_be_solved(frames, fps):
+    take = Take("trot", frames, eye=(0, -25, 1.6), fps=fps)
+    take.footage = replace(take.footage, capture_fps=float(fps))
+    assert take.errors(take.solve()).mean() < 0.07

@@ -6,6 +6,9 @@ A frame's unknowns meet only those of the two frames on either side, and the few
 import torch
 from torch import Tensor
 
+STIFFEST = 1e12
+"""At high frame rates, stiffer ties between frames would drown the other terms in rounding."""
+
 
 class NormalEquations:
     """Accumulates weighted squares. A Jacobian's columns are one frame's unknowns, then the shared ones."""
@@ -46,6 +49,7 @@ class NormalEquations:
         """Penalise the unknowns' [frames, own] values under a [runs, 1 to 3] stencil over each run of frames."""
         runs, length = stencil.shape
         taps = stencil.double().T[..., None]
+        weights = weights.minimum(STIFFEST / taps.square().amax(0))
         residuals = sum(taps[k] * values[k : k + runs] for k in range(length))
         for k in range(length):
             self.gradient[k : k + runs] += weights * taps[k] * residuals

@@ -50,10 +50,9 @@ def add_floor(
     jacobian = posed.jacobian(indices, points, torch.tensor([0.0, 0, 1]).expand_as(points))
     heights, weights = torch.cat([soles.flatten(1), skin], dim=1), torch.cat([on_soles.flatten(1), on_skin], dim=1)
     # What is just above the floor feels nothing of it, so a step could take it far through.
-    brakes = (
-        BRAKING * (grip - 1) * (1 / (heights.clamp(min=0) + 1e-3) - 1 / BRAKING_HEIGHT).clamp(min=0) * (heights > 0)
-    )
-    equations.add(frames, jacobian, heights * weights / (weights + brakes + 1e-9), weights + brakes)
+    closeness = (1 / (heights.clamp(min=0) + 1e-3) - 1 / BRAKING_HEIGHT).clamp(min=0) * (heights > 0)
+    braked = (weights + BRAKING * (grip - 1) * closeness).double()
+    equations.add(frames, jacobian.double(), heights * weights / (braked + 1e-9), braked)
 
 
 def add_no_slide(equations: NormalEquations, posed: Posed, timeline: Timeline, grip: float) -> None:
