@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from scipy.optimize import lsq_linear
 
 from hoofprint.core.body.kinematics import joint_rotations, pose_skeleton, skin
 from hoofprint.core.body.skeleton import FREEDOMS, LANDMARKS, PARENTS
@@ -59,8 +60,8 @@ def test_pixel_jacobians_match_finite_differences():
     assert (jacobian - expected).norm() < 0.02 * expected.norm()
 
 
-@pytest.mark.parametrize("frames", [3, 7])
-def test_the_banded_solve_matches_dense_least_squares(frames):
+@pytest.mark.parametrize(("frames", "least"), [(3, -np.inf), (7, -np.inf), (7, 0.5)])
+def test_the_banded_solve_matches_dense_least_squares(frames, least):
     own, shared = 4, 2
     jacobian, residuals, weights = torch.randn(frames, 9, own + shared), torch.randn(frames, 9), torch.rand(frames, 9)
     moving, positions, holds = torch.randn(frames, 2, own), torch.randn(frames, 2), torch.rand(frames - 1, 2)
@@ -76,12 +77,14 @@ def test_the_banded_solve_matches_dense_least_squares(frames):
 
     zero = torch.zeros(frames * own + shared)
     dense = torch.autograd.functional.jacobian(all_residuals, zero)
-    expected = torch.linalg.lstsq(dense, -all_residuals(zero)[:, None]).solution[:, 0]
+    lowest = np.r_[np.full(len(zero) - 1, -np.inf), least]
+    expected = lsq_linear(dense.double(), -all_residuals(zero).double(), (lowest, np.inf), "bvls").x
     equations = NormalEquations(frames, own, shared)
     equations.add(slice(None), jacobian, residuals, weights)
     equations.add_changes(moving, positions, holds)
     equations.add_differences(values, stencil, stiffness)
-    torch.testing.assert_close(torch.cat([part.flatten() for part in equations.solve()]), expected, atol=1e-4, rtol=0)
+    steps, common = equations.solve(torch.tensor([[-np.inf, least], [np.inf, np.inf]]))
+    np.testing.assert_allclose(torch.cat([steps.flatten(), common]), expected, atol=1e-4)
 
 
 def test_the_cheapest_path_beats_every_other():

@@ -1,4 +1,4 @@
-"""The normal equations of a clip, and their solution in time proportional to its length.
+"""The normal equations of a clip, and their solution by block Cholesky, in time proportional to its length.
 
 A frame's unknowns meet only those of the two frames on either side, and the few that the whole clip shares.
 """
@@ -56,8 +56,8 @@ class NormalEquations:
             for earlier in range(k + 1):
                 self.diagonal(k - earlier)[k : k + runs] += weights * taps[k] * taps[earlier]
 
-    def solve(self) -> tuple[Tensor, Tensor]:
-        """The [frames, own] and [shared] steps, by block Cholesky. It uses up the equations."""
+    def solve(self, shared_limits: Tensor) -> tuple[Tensor, Tensor]:
+        """The [frames, own] steps, and the shared ones within their [2, shared] limits. It uses up the equations."""
         diagonal, first, second = (band.unbind() for band in self.bands)
         columns = torch.cat([self.border, -self.gradient[..., None]], dim=2)
         rows, frames = columns.unbind(), len(columns)
@@ -73,7 +73,7 @@ class NormalEquations:
             rows[t].copy_(torch.linalg.solve_triangular(diagonal[t], rows[t], upper=False))
 
         border, right = columns[..., :-1].flatten(0, 1), columns[..., -1].flatten()
-        shared = torch.linalg.solve(self.corner - border.T @ border, -self.shared_gradient - border.T @ right)
+        shared = _solve_within(self.corner - border.T @ border, -self.shared_gradient - border.T @ right, shared_limits)
         steps = (right - border @ shared).view(frames, self.own, 1)
         for t in reversed(range(frames)):
             for band, ahead in ((first, 1), (second, 2)):
@@ -81,3 +81,14 @@ class NormalEquations:
                     steps[t].addmm_(band[t + ahead].T, steps[t + ahead], alpha=-1)
             steps[t] = torch.linalg.solve_triangular(diagonal[t].T, steps[t], upper=True)
         return steps[..., 0].float(), shared.float()
+
+
+def _solve_within(matrix: Tensor, right: Tensor, limits: Tensor) -> Tensor:
+    """What would pass a limit is held there, and the rest is solved again to suit it."""
+    values, free, (lowest, highest) = torch.zeros_like(right), torch.ones_like(right, dtype=torch.bool), limits.double()
+    while True:
+        values[free] = torch.linalg.solve(matrix[free][:, free], right[free] - matrix[free][:, ~free] @ values[~free])
+        beyond = (values < lowest) | (values > highest)
+        if not beyond.any():
+            return values
+        values, free = values.clamp(lowest, highest), free & ~beyond

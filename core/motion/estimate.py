@@ -73,9 +73,13 @@ class Estimate:
         values[:, CAMERA] += offsets
         return replace(self, values=values)
 
-    def stepped(self, steps: Tensor, shared: Tensor, shape_limits: Tensor) -> "Estimate":
+    def shared_step_limits(self, shape_limits: Tensor) -> Tensor:
+        """[2, shared] The shape stays within its limits, and no scale more than halves."""
+        scales = torch.tensor([[-self.travel / 2, -self.zoom / 2], [torch.inf, torch.inf]])
+        return torch.cat([shape_limits - self.shape, scales], dim=1)
+
+    def stepped(self, steps: Tensor, shared: Tensor) -> "Estimate":
         values = self.values + steps
         values[:, ANGLES] = values[:, ANGLES].clamp(LOWEST, HIGHEST)
-        shape = (self.shape + shared[SHAPE]).clamp(*shape_limits)
-        travel, zoom = max(self.travel + float(shared[TRAVEL]), self.travel / 2), self.zoom + float(shared[ZOOM])
-        return replace(self, values=values, shape=shape, travel=travel, zoom=max(zoom, 0.3))
+        travel, zoom = self.travel + float(shared[TRAVEL]), self.zoom + float(shared[ZOOM])
+        return replace(self, values=values, shape=self.shape + shared[SHAPE], travel=travel, zoom=zoom)

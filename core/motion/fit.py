@@ -18,7 +18,7 @@ from .landmarks import LandmarkTargets
 from .mounts import ROAMING, STEADY, TRAVELLING, CameraTerms, Mount
 from .nearness import add_nearness
 from .outline import OutlineTargets
-from .priors import Priors, add_stifle_and_hock
+from .priors import Priors, add_stifle_and_hock, hold_limits
 from .smoothness import add_smoothness, liveliness
 from .surface import Posed, Surface
 from .timeline import Timeline
@@ -87,7 +87,8 @@ def _run(problem: Problem, estimate: Estimate, steps: list[Step], progress: Prog
             estimate = estimate.moved(-heights * torch.tensor([0, 0, 1]))
         if step.grip == 1:
             estimate = replace(estimate, contacts=_contact_odds(problem, estimate).sigmoid())
-        estimate = estimate.stepped(*_linearise(problem, estimate, step).solve(), problem.priors.shape_limits)
+        limits = estimate.shared_step_limits(problem.priors.shape_limits)
+        estimate = estimate.stepped(*_linearise(problem, estimate, step).solve(limits))
         progress(STAGE, number, STEPS)
     return estimate
 
@@ -120,7 +121,7 @@ def _linearise(problem: Problem, estimate: Estimate, step: Step) -> NormalEquati
     priors.add_pose(equations, estimate, timeline.blur(priors.pose_kinds(estimate).contiguous(), 0.03))
     priors.add_shape(equations, estimate, views)
     problem.camera.add_to(equations, estimate, timeline, views)
-    priors.hold_limits(equations, estimate)
+    hold_limits(equations, estimate)
     equations.diagonal().add_(_damping(estimate))
     return equations
 

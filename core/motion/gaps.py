@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import torch
 from scipy import ndimage
 from torch import Tensor
 

@@ -45,21 +45,6 @@ class Priors:
         equations.corner[SHAPE, SHAPE] += weight * self.shape_precision
         equations.shared_gradient[SHAPE] += weight * self.shape_precision @ (estimate.shape - self.shape_mean)
 
-    def hold_limits(self, equations: NormalEquations, estimate: Estimate) -> None:
-        """Freeze each joint and shape direction that the other terms press against its limit."""
-        for values, (lowest, highest), gradient, diagonal in (
-            (
-                estimate.values[:, ANGLES],
-                (LOWEST, HIGHEST),
-                equations.gradient[:, ANGLES],
-                equations.diagonal()[:, ANGLES],
-            ),
-            (estimate.shape, self.shape_limits, equations.shared_gradient[SHAPE], equations.corner.diagonal()[SHAPE]),
-        ):
-            diagonal += LIMIT_STIFFNESS * (
-                ((values <= lowest) & (gradient > 0)) | ((values >= highest) & (gradient < 0))
-            )
-
 
 @cache
 def load_priors() -> Priors:
@@ -73,3 +58,10 @@ def add_stifle_and_hock(equations: NormalEquations, estimate: Estimate) -> None:
     ties[range(2), _STIFLES], ties[range(2), _HOCKS] = HOCK_PER_STIFLE / HOCK_SLACK, 1 / HOCK_SLACK
     equations.bands[0] += ties.T @ ties
     equations.gradient += estimate.values @ ties.T @ ties
+
+
+def hold_limits(equations: NormalEquations, estimate: Estimate) -> None:
+    """Freeze each joint that the other terms press against its limit."""
+    angles, gradient = estimate.values[:, ANGLES], equations.gradient[:, ANGLES]
+    pressed = ((angles <= LOWEST) & (gradient > 0)) | ((angles >= HIGHEST) & (gradient < 0))
+    equations.diagonal()[:, ANGLES] += LIMIT_STIFFNESS * pressed
