@@ -37,7 +37,7 @@ def test_landmarks_land_on_their_labels(real_data):
             np.ptp(np.reshape(item["box"], (2, 2)), axis=0),
         )
         hits += [np.linalg.norm(found[name] - point) < 0.05 * size.max() for name, point in item["points"].items()]
-    assert np.mean(hits) >= 0.88
+    assert np.mean(hits) >= 0.93
 
 
 def test_a_ridden_jump_matches_its_masks_and_leaves_the_floor(real_data):
@@ -48,7 +48,7 @@ def test_a_ridden_jump_matches_its_masks_and_leaves_the_floor(real_data):
         mask = cv2.imread(str(folder / item["mask"]), cv2.IMREAD_GRAYSCALE) > 127
         drawn = rasterise(pixels(result, item["frame"]), result.horse.faces, *mask.shape[::-1])[0] >= 0
         overlaps.append((mask & drawn).sum() / (mask | drawn).sum())
-    assert np.mean(overlaps) >= 0.68
+    assert np.mean(overlaps) >= 0.77
     lowest = posed_vertices(result.horse, result.motion, slice(None))[..., 2].min(1)
     assert lowest.min() > -0.05
     assert np.median(lowest) < 0.03
