@@ -185,13 +185,15 @@ def test_a_surveyed_path_gets_its_scale_from_the_horse():
     assert ours == pytest.approx(true, rel=0.06)
 
 
-@pytest.mark.parametrize("travelling", [False, True])
-def test_a_tracked_camera_is_kept_and_sets_the_horses_place_and_size(travelling):
+@pytest.mark.parametrize(("travelling", "away"), [(False, 0), (True, 0), (False, 3000)])
+def test_a_tracked_camera_is_kept_and_sets_the_horses_place_and_size(travelling, away):
     take = Take("walk", 20, eye=(3, -7, 2.5), travelling=travelling)
+    take.cameras[:, 0, 3] += away
+    take.vertices[..., 0] += away
     solved = take.solve(camera=take.path(tracked=True), withers_height=2.2)
-    np.testing.assert_allclose(take.camera.T_world_camera, take.cameras, atol=1e-4)
+    np.testing.assert_allclose(take.camera.T_world_camera, take.cameras, atol=3e-4, rtol=0)
     assert take.horse.withers_height == pytest.approx(HEIGHT_M, rel=0.04)
-    assert np.linalg.norm(solved.mean(1) - take.vertices.mean(1), axis=1).max() < 0.2
+    assert np.linalg.norm((solved - take.vertices).mean(1), axis=1).max() < 0.2
 
 
 @pytest.mark.parametrize("capture_fps", [None, 120.0])

@@ -30,18 +30,23 @@ from .surface import Posed, load_surface
 from .timeline import Timeline
 
 LEGS_SEEN = 0.6
+"""The share of hooves that must show for a frame's stride to be believed."""
 
 
 def solve_motion(
     footage: Footage, evidence: Evidence, camera: CameraPath, settings: Settings, progress: Progress
 ) -> tuple[Horse, Motion, Camera]:
-    problem, estimate = fit_clip(footage, evidence, camera, progress)
-    if not settings.varen:
-        return in_metres(problem, estimate, evidence, settings.withers_height)
-    varen = load_varen(Path(settings.varen))
-    problem, estimate = fit_varen(varen, problem, estimate, progress)
-    horse, motion, solved_camera = in_metres(problem, estimate, evidence, settings.withers_height)
-    return *add_muscles(varen, estimate.shape, horse, motion), solved_camera
+    # A user's world may have its origin far away, where the fit's steps and its precision would not do.
+    origin = camera.positions[0] * (1, 1, 0) * camera.tracked
+    problem, estimate = fit_clip(footage, evidence, replace(camera, positions=camera.positions - origin), progress)
+    if varen := settings.varen and load_varen(Path(settings.varen)):
+        problem, estimate = fit_varen(varen, problem, estimate, progress)
+    horse, motion, solved = in_metres(problem, estimate, evidence, settings.withers_height)
+    if varen:
+        horse, motion = add_muscles(varen, estimate.shape, horse, motion)
+    motion.pelvis_positions[:] += origin
+    solved.T_world_camera[:, :3, 3] += origin
+    return horse, motion, solved
 
 
 def fit_clip(footage: Footage, evidence: Evidence, camera: CameraPath, progress: Progress) -> tuple[Problem, Estimate]:
