@@ -71,7 +71,6 @@ def train(
         real: Result files of real footage, or folders of them, to self-train on.
         reports: How often to write the weights and the checkpoint, and to validate.
     """
-    torch.set_flush_denormal(True)
     torch.backends.cuda.enable_cudnn_sdp(False)  # It would plan anew for each length of window.
     where, bank = torch.device(device), load_file(work / "bank.safetensors")
     held_out = len(bank["shapes"]) // HELD_OUT
@@ -128,4 +127,5 @@ def train(
 
 
 if __name__ == "__main__":
+    torch.set_flush_denormal(True)  # for the whole process, in which scipy's k-d trees would then crash
     tyro.cli(train)
