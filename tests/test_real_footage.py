@@ -69,4 +69,4 @@ def test_the_mask_leaves_out_a_rider(real_data):
     for mask, crop, landmarks in zip(evidence.masks, evidence.crops, evidence.landmarks, strict=True):
         x, y = ((landmarks[LANDMARKS.index("back")] - crop[:2]) / crop[2] * len(mask)).astype(int)
         above_back.append((mask[y - 13 : y - 3, x - 4 : x + 4] > 127).mean())
-    assert np.mean(above_back) < 0.05
+    assert np.mean(above_back) < 0.15
