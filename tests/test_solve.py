@@ -241,3 +241,14 @@ def test_any_length_and_rate_can_be_solved(frames, fps):
     take = Take("trot", frames, eye=(0, -25, 1.6), fps=fps)
     take.footage = replace(take.footage, capture_fps=float(fps))
     assert take.errors(take.solve()).mean() < 0.07
+
+
+@pytest.mark.parametrize("frames", [1, 12])
+def test_a_horse_whose_legs_never_show_stands(frames):
+    take = Take("stand", frames, eye=(5, -4, 1.5))
+    shown = [LANDMARKS.index(name) for name in ("nose", "poll", "withers", "eye.L", "eye.R", "chin", "crest")]
+    take.evidence.landmark_confidence[:, np.delete(np.arange(len(LANDMARKS)), shown)] = 0
+    take.evidence.masks[:] = 0
+    solved = take.solve()
+    assert take.motion.contacts.all()
+    assert solved[:, take.horse.withers_vertex, 2].min() > 0.93 * HEIGHT_M

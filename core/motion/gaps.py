@@ -3,10 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
+import torch
 from scipy import ndimage
 from torch import Tensor
 
 from ..animoformer.predict import Guess
+from ..body.model import load_body
 from ..body.skeleton import FREEDOMS
 from .timeline import Timeline
 
@@ -15,6 +17,7 @@ LONGEST_STRIDE_S = 4.0
 """It allows for slow motion."""
 LONGER_COST = 0.1
 """So that one stride is looped, not two."""
+STANDING_SPREAD = 0.03
 _LEG_ANGLES = [index for index, freedom in enumerate(FREEDOMS[1:]) if "Leg" in freedom.joint]
 
 
@@ -37,6 +40,19 @@ def fill_gaps(guess: Guess, seen: np.ndarray, timeline: Timeline) -> Guess:
         sources[before[-1] + 1 : after[0]] = np.r_[onwards[:meeting], backwards[meeting:]]
     repeated = ("pose", "pose_spreads", "pelvis_heights", "velocities", "contacts")
     return replace(guess, **{name: getattr(guess, name)[sources] for name in repeated})
+
+
+def standing(guess: Guess) -> Guess:
+    """For a horse whose legs never show. The guess is then a blend of standing and lying, which kneels."""
+    free = torch.tensor([freedom.joint.startswith(("Neck", "Head", "Tail")) for freedom in FREEDOMS[1:]])
+    return replace(
+        guess,
+        pose=guess.pose * free,
+        pose_spreads=guess.pose_spreads.where(free, STANDING_SPREAD),
+        pelvis_heights=load_body().joints[0, 2].expand_as(guess.pelvis_heights),
+        velocities=0 * guess.velocities,
+        contacts=torch.ones_like(guess.contacts),
+    )
 
 
 def _repeats(poses: Tensor, run: np.ndarray, count: int, timeline: Timeline) -> np.ndarray:

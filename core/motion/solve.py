@@ -19,7 +19,7 @@ from ..varen.fit import fit_varen
 from ..varen.muscles import add_muscles
 from .estimate import ANGLES, PELVIS, Estimate
 from .fit import Problem, fit
-from .gaps import fill_gaps
+from .gaps import fill_gaps, standing
 from .landmarks import LEG_LANDMARKS, LandmarkTargets, clarity_of
 from .mounts import CameraTerms
 from .outline import OutlineTargets
@@ -29,6 +29,7 @@ from .start import first_estimate
 from .surface import Posed, load_surface
 from .timeline import Timeline
 
+LEGS_NEVER_SEEN = 0.1
 LEGS_SEEN = 0.6
 """The share of hooves that must show for a frame's stride to be believed."""
 
@@ -63,6 +64,8 @@ def pose_problem(
     guess, clarity = guess_motion(footage, evidence, camera, window=window), clarity_of(evidence)
     landmarks = LandmarkTargets.of(evidence, clarity, size)
     guess = fill_gaps(guess, landmarks.hooves_seen.mean(1).numpy() > LEGS_SEEN, timeline)
+    if landmarks.trust[:, LEG_LANDMARKS].mean((1, 2)).quantile(0.95) < LEGS_NEVER_SEEN:
+        guess = standing(guess)
     problem = Problem(
         load_surface(),
         load_priors(),
