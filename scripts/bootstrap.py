@@ -30,7 +30,8 @@ def test(*options: str) -> None:
 
 
 def test_blender5(*options: str) -> None:
-    python = environment(".venv-blender5", ("3.13",), ["bpy==5.3.*", "pytest"], ["--no-deps", "-e", str(ROOT)])
+    packages = ["bpy==5.3.*", "pytest", "av", "opencv-python-headless", "pillow"]  # the mock worker reads real footage
+    python = environment(".venv-blender5", ("3.13",), packages, ["--no-deps", "-e", str(ROOT)])
     with tempfile.TemporaryDirectory() as sample:
         run(development(), ROOT / "tests" / "blender" / "sample.py", sample)
         run(development(), ROOT / "tests" / "varen_sample.py", Path(sample) / "varen")
