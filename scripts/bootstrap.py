@@ -30,7 +30,7 @@ def test(*options: str) -> None:
 
 
 def test_blender5(*options: str) -> None:
-    packages = ["bpy==5.3.*", "pytest", "av", "opencv-python-headless", "pillow"]  # the mock worker reads real footage
+    packages = ["bpy==5.3.*", "pytest", "av<19", "opencv-python-headless", "pillow"]  # the mock worker reads footage
     python = environment(".venv-blender5", ("3.13",), packages, ["--no-deps", "-e", str(ROOT)])
     with tempfile.TemporaryDirectory() as sample:
         run(development(), ROOT / "tests" / "blender" / "sample.py", sample)
