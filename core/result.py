@@ -131,6 +131,22 @@ class Camera:
 
 
 @dataclass(frozen=True)
+class Light:
+    """What lit the horse, in the world and in the footage's linear colours. `core.avatar.light.shade` applies it."""
+
+    towards_sun: np.ndarray
+    """[3] A unit vector."""
+    sun: np.ndarray
+    """[3] The colour that it gives a white surface which faces it."""
+    sky: np.ndarray
+    """[3] Likewise, of the rest of the light on a surface that faces up."""
+    ground: np.ndarray
+    """[3] Likewise, on one that faces down."""
+    gloss: np.ndarray
+    """[3] How much the coat mirrors: the sun in a wide highlight, the sun in a narrow one, and the sky."""
+
+
+@dataclass(frozen=True)
 class Avatar:
     """The coat, as a texture and as Gaussians bound to the mesh's faces.
 
@@ -138,7 +154,7 @@ class Avatar:
     """
 
     texture: np.ndarray
-    """[n, n, 3] uint8 sRGB; row 0 is the top, v = 1."""
+    """[n, n, 3] uint8 sRGB; row 0 is the top, v = 1. The albedo; where there is no `light`, the coat as filmed."""
     coat_seen: float
     """The share of the surface that the footage showed."""
     splat_faces: np.ndarray
@@ -152,7 +168,10 @@ class Avatar:
     splat_scales: np.ndarray
     """[splats, 3] Standard deviations in metres."""
     splat_colours: np.ndarray
-    """[splats, 4] Linear RGB and opacity."""
+    """[splats, 4] Linear RGB and opacity. Shaded by `light`, if there is one, they give the coat as filmed."""
+    splat_albedos: np.ndarray | None = None
+    """[splats, 3] Linear, for other lamps: without the highlights and shadows that `light` leaves unexplained."""
+    light: Light | None = None
 
 
 @dataclass(frozen=True)
