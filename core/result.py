@@ -69,6 +69,41 @@ class Evidence:
 
 
 @dataclass(frozen=True)
+class Strands:
+    """Chains of bones that carry the hair, and the skin that they lie on. At rest, like `Horse`."""
+
+    names: np.ndarray
+    """[strands]"""
+    points: np.ndarray
+    """[strands, bones + 1, 3] From root to tip."""
+    root_weights: np.ndarray
+    """[strands, joints] Of the skin at each root. The joint with the most is the strand's parent."""
+    stiffness: np.ndarray
+    """[strands] The square of the radians a second at which it would spring back without gravity."""
+    drag: np.ndarray
+    """[strands] Per metre: its acceleration in a cross wind, over the square of the wind's speed."""
+    skin_points: np.ndarray
+    """[samples, 3]"""
+    skin_normals: np.ndarray
+    """[samples, 3]"""
+    skin_weights: np.ndarray
+    """[samples, joints]"""
+
+    @property
+    def parents(self) -> np.ndarray:
+        return self.root_weights.argmax(1)
+
+
+@dataclass(frozen=True)
+class Hair:
+    strands: Strands
+    vertices: np.ndarray
+    """[n] Those that the strands move."""
+    weights: np.ndarray
+    """[n, strands, bones] What these leave of 1 is shared among the joints, by `Horse.skin_weights`."""
+
+
+@dataclass(frozen=True)
 class Horse:
     """The shaped mesh and skeleton at rest: at the origin, facing +X, every joint frame parallel to the axes."""
 
@@ -97,6 +132,8 @@ class Horse:
     """[offsets, vertices, 3] Muscles: added at rest, by `Motion.offset_weights`, before skinning."""
     withers_vertex: int | None = None
     """Their top, where height is measured. In a file without it, that is the landmark."""
+    hair: Hair | None = None
+    """Without it, the hair follows the joints as the skin does."""
 
     @property
     def withers_height(self) -> float:
@@ -118,6 +155,10 @@ class Motion:
     """[frames, 4] True where a leg's hoof is planted."""
     offset_weights: np.ndarray | None = None
     """[frames, offsets] Of `Horse.pose_offsets`."""
+    hair_quats: np.ndarray | None = None
+    """[frames, strands, bones, 4] Like `quats_parent_joint`, for `Horse.hair`. Without them its bones are at rest."""
+    hair_shifts: np.ndarray | None = None
+    """[frames, strands, 3] In its parent's frame, the step that keeps each strand's root on the skin."""
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ import roma
 import torch
 from torch import Tensor
 
-from ..result import Horse, Motion
-from .kinematics import dense_weights, joint_rotations, pose_skeleton, skin
+from ..result import Horse, Motion, Strands
+from .kinematics import PosedSkeleton, dense_weights, joint_rotations, pose_skeleton, skin
 from .skeleton import FREEDOMS, JOINT_NAMES, PARENTS, PUBLIC_LANDMARKS
 
 OUR_HORSE = Path(__file__).with_name("horse.npz")
@@ -91,13 +91,47 @@ def angles_of(motion: Motion) -> Tensor:
 
 
 def posed_vertices(horse: Horse, motion: Motion, rows: slice | list[int] | np.ndarray) -> np.ndarray:
-    """[rows, vertices, 3] in the world, with muscles where the horse and the motion both have them."""
-    rotations = roma.unitquat_to_rotmat(roma.quat_wxyz_to_xyzw(torch.tensor(motion.quats_parent_joint[rows])))
-    skeleton = pose_skeleton(torch.tensor(horse.joints), rotations, torch.tensor(motion.pelvis_positions[rows]))
-    weights = dense_weights(torch.tensor(horse.skin_joints), torch.tensor(horse.skin_weights))
-    vertices = skin(skeleton, torch.tensor(horse.vertices), weights).contiguous()
+    """[rows, vertices, 3] in the world, with the hair's bones, and muscles where the horse and the motion have them."""
+    skeleton, rest, muscles = posed_skeleton(horse, motion, rows), torch.tensor(horse.vertices), None
     if horse.pose_offsets is not None and motion.offset_weights is not None:
-        offsets = torch.from_numpy(np.tensordot(motion.offset_weights[rows], horse.pose_offsets, 1))
-        for axis in range(3):
-            vertices += weights @ skeleton.Rs_world_joint[..., axis] * offsets[..., axis, None]
+        muscles = torch.from_numpy(np.tensordot(motion.offset_weights[rows], horse.pose_offsets, 1))
+
+    def carried(bones: PosedSkeleton, chosen: Tensor | slice, weights: Tensor) -> Tensor:
+        points = skin(bones, rest[chosen], weights).contiguous()
+        if muscles is not None:
+            for axis in range(3):
+                points += weights @ bones.Rs_world_joint[..., axis] * muscles[:, chosen, axis, None]
+        return points
+
+    weights = dense_weights(torch.tensor(horse.skin_joints), torch.tensor(horse.skin_weights))
+    vertices = carried(skeleton, slice(None), weights)
+    if horse.hair:
+        chosen, weights = torch.tensor(horse.hair.vertices).long(), torch.tensor(horse.hair.weights).flatten(1)
+        loose = carried(_posed_strands(horse.hair.strands, skeleton, motion, rows), chosen, weights)
+        vertices[:, chosen] = loose + (1 - weights.sum(1, keepdim=True)) * vertices[:, chosen]
     return vertices.numpy()
+
+
+def posed_skeleton(horse: Horse, motion: Motion, rows: slice | list[int] | np.ndarray) -> PosedSkeleton:
+    rotations = _rotations(motion.quats_parent_joint[rows])
+    return pose_skeleton(torch.tensor(horse.joints), rotations, torch.tensor(motion.pelvis_positions[rows]))
+
+
+def _posed_strands(
+    strands: Strands, body: PosedSkeleton, motion: Motion, rows: slice | list[int] | np.ndarray
+) -> PosedSkeleton:
+    rest, parents = torch.tensor(strands.points), body.Ts_world_rest[:, torch.tensor(strands.parents)]
+    roots, turns = rest[:, 0], torch.eye(3).expand(1, 1, rest.shape[1] - 1, 3, 3)
+    if motion.hair_quats is not None and motion.hair_shifts is not None:
+        roots, turns = roots + torch.tensor(motion.hair_shifts[rows]), _rotations(motion.hair_quats[rows])
+    rotations, heads = [parents[..., :3]], [(parents[..., :3] @ roots[..., None])[..., 0] + parents[..., 3]]
+    for turn, bone in zip(turns.unbind(2), rest.diff(dim=1).unbind(1), strict=True):
+        rotations.append(rotations[-1] @ turn)
+        heads.append(heads[-1] + (rotations[-1] @ bone[..., None])[..., 0])
+    return PosedSkeleton(
+        rest[:, :-1].flatten(0, 1), torch.stack(heads[:-1], 2).flatten(1, 2), torch.stack(rotations[1:], 2).flatten(1, 2)
+    )
+
+
+def _rotations(quats: np.ndarray) -> Tensor:
+    return roma.unitquat_to_rotmat(roma.quat_wxyz_to_xyzw(torch.tensor(quats)))
