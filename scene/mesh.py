@@ -6,7 +6,7 @@ import numpy as np
 from ..core.result import Horse
 from .roles import Role, add_part
 
-ATTRIBUTE_FIELDS = {"INT": "value", "QUATERNION": "value", "FLOAT_VECTOR": "vector", "FLOAT_COLOR": "color"}
+ATTRIBUTE_FIELDS = {"FLOAT_VECTOR": "vector", "FLOAT_COLOR": "color"}
 
 
 def add_mesh(horse: Horse, armature: bpy.types.Object, collection: bpy.types.Collection) -> bpy.types.Object:
@@ -24,4 +24,4 @@ def add_mesh(horse: Horse, armature: bpy.types.Object, collection: bpy.types.Col
 
 def store_on_vertices(mesh: bpy.types.Mesh, name: str, kind: str, values: np.ndarray) -> None:
     flat = values.astype(np.int32 if kind == "INT" else np.float32).ravel()
-    mesh.attributes.new(name, kind, "POINT").data.foreach_set(ATTRIBUTE_FIELDS[kind], flat)
+    mesh.attributes.new(name, kind, "POINT").data.foreach_set(ATTRIBUTE_FIELDS.get(kind, "value"), flat)

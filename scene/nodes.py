@@ -9,11 +9,10 @@ COLUMN_PX, ROW_PX = 220, 240
 
 
 class Graph:
-    """Fills a node tree. An input is a value, a socket, or a node, which stands for its first output."""
+    """Adds to a node tree. An input is a value, a socket, or a node, which stands for its first output."""
 
     def __init__(self, tree: bpy.types.NodeTree) -> None:
         self.tree = tree
-        tree.nodes.clear()
 
     def node(self, kind: str, *inputs: Any, named: dict[str, Any] | None = None, **settings: Any) -> bpy.types.Node:
         node = self.tree.nodes.new(kind)
@@ -22,13 +21,16 @@ class Graph:
         sockets = [socket for socket in node.inputs if socket.enabled]
         feeds = [*zip(sockets, inputs, strict=False), *((node.inputs[name], v) for name, v in (named or {}).items())]
         for socket, source in feeds:
-            if isinstance(source, bpy.types.Node):
-                source = next(output for output in source.outputs if output.enabled)
-            if isinstance(source, bpy.types.NodeSocket):
-                self.tree.links.new(source, socket)
-            else:
-                socket.default_value = source
+            self.feed(socket, source)
         return node
+
+    def feed(self, socket: bpy.types.NodeSocket, source: Any) -> None:
+        if isinstance(source, bpy.types.Node):
+            source = next(output for output in source.outputs if output.enabled)
+        if isinstance(source, bpy.types.NodeSocket):
+            self.tree.links.new(source, socket)
+        elif source is not None:
+            socket.default_value = source
 
     def math(self, operation: str, *inputs: Any) -> bpy.types.Node:
         return self.node("ShaderNodeMath", *inputs, operation=operation)
@@ -36,9 +38,12 @@ class Graph:
     def vector(self, operation: str, *inputs: Any) -> bpy.types.Node:
         return self.node("ShaderNodeVectorMath", *inputs, operation=operation)
 
-    def output(self, kind: str, source: Any) -> None:
+    def components(self, vector: Any) -> list[bpy.types.NodeSocket]:
+        return list(self.node("ShaderNodeSeparateXYZ", vector).outputs)
+
+    def output(self, kind: str, source: Any, **settings: Any) -> None:
         """End the tree, and lay each node out in a column to the left of all that it feeds."""
-        self.node(kind, source)
+        self.node(kind, source, **settings)
         columns, filled = Counter(), Counter()
         for link in reversed(self.tree.links.values()):
             columns[link.from_node] = max(columns[link.from_node], columns[link.to_node] + 1)
@@ -47,9 +52,49 @@ class Graph:
             filled[columns[node]] += 1
 
 
+class GeometryGraph(Graph):
+    def read(self, name: str, kind: str = "FLOAT_VECTOR") -> bpy.types.Node:
+        return self.node("GeometryNodeInputNamedAttribute", name, data_type=kind)
+
+    def write(self, geometry: Any, name: str, value: Any, kind: str = "FLOAT_VECTOR") -> bpy.types.Node:
+        named = {"Name": name, "Value": value}
+        return self.node("GeometryNodeStoreNamedAttribute", geometry, named=named, data_type=kind)
+
+    def without(self, geometry: Any, *names: str) -> bpy.types.Node:
+        for name in names:
+            geometry = self.node("GeometryNodeRemoveAttribute", geometry, named={"Name": name})
+        return geometry
+
+    def switch(self, kind: str, condition: Any, if_false: Any, if_true: Any) -> bpy.types.Node:
+        """Blender computes only the side that is chosen."""
+        return self.node("GeometryNodeSwitch", condition, if_false, if_true, input_type=kind)
+
+    def weighted_sum(self, total: Any, weights: Any, *vectors: Any) -> bpy.types.Node:
+        """`total`, plus each vector times the matching component of `weights`."""
+        for weight, vector in zip(self.components(weights), vectors, strict=False):
+            total = self.vector("MULTIPLY_ADD", vector, weight, total)
+        return total
+
+    def rgba(self, rgb: Any, alpha: Any) -> bpy.types.Node:
+        return self.node("FunctionNodeCombineColor", *self.components(rgb), alpha)
+
+    def alpha(self, colour: Any) -> bpy.types.NodeSocket:
+        return self.node("FunctionNodeSeparateColor", colour).outputs["Alpha"]
+
+
+def new_geometry_graph(name: str) -> tuple[GeometryGraph, bpy.types.Node]:
+    """A group that takes a geometry and gives one, and its input node."""
+    tree = bpy.data.node_groups.new(name, "GeometryNodeTree")
+    for side in ("INPUT", "OUTPUT"):
+        tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
+    graph = GeometryGraph(tree)
+    return graph, graph.node("NodeGroupInput")
+
+
 def new_shader(kind: bpy.types.bpy_prop_collection, name: str) -> tuple[bpy.types.ID, Graph]:
     """A material or a world, from `bpy.data.materials` or `bpy.data.worlds`, and its empty graph."""
     owner = kind.new(name)
     if bpy.app.version < (5, 0):
         owner.use_nodes = True
+    owner.node_tree.nodes.clear()
     return owner, Graph(owner.node_tree)

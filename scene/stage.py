@@ -19,8 +19,8 @@ def add_stage(scene: bpy.types.Scene) -> None:
     scene.world = _sky()
     scene.render.engine = "CYCLES"  # EEVEE needs a graphics driver, which a render node may lack
     scene.cycles.samples, scene.cycles.preview_samples = 32, 16
-    scene.cycles.min_transparent_bounces = 32  # Cycles ends later ones at random, which makes splats grainy
     scene.cycles.max_bounces = 4
+    scene.render.dither_intensity = 0  # it would add grain to the coat
 
 
 def open_on_footage() -> None:

@@ -1,0 +1,50 @@
+"""The footage's light on the posed body: `core.avatar.light.shade`, in nodes. It is fixed in the object's space."""
+
+from typing import Any
+
+import bpy
+
+from ...core.result import Light
+from ..nodes import GeometryGraph
+
+WIDE_POWER, NARROW_POWER = 8, 48
+SHADOW_LIFT = 0.02
+"""In withers heights."""
+
+
+def shading(graph: GeometryGraph, body: Any, light: Light, withers_height: float, to_eye: Any) -> bpy.types.Node:
+    """The body with `diffuse`, the factor on the coat's colour, and `gloss`, which is added to the product."""
+    math, vector = graph.math, graph.vector
+    towards_sun, sun, sky, ground = (each.tolist() for each in (light.towards_sun, light.sun, light.sky, light.ground))
+    wide, narrow, mirror = light.gloss.tolist()
+    normal, direct = graph.read("smooth_normal"), graph.read("direct", "FLOAT")
+    to_sun, facing = vector("DOT_PRODUCT", normal, towards_sun), vector("DOT_PRODUCT", normal, to_eye)
+    upward = graph.components(normal)[2]
+
+    start = vector("MULTIPLY_ADD", normal, [SHADOW_LIFT * withers_height] * 3, graph.node("GeometryNodeInputPosition"))
+    shadowed = graph.node("GeometryNodeRaycast", body, named={"Source Position": start, "Ray Direction": towards_sun})
+    body = graph.write(body, "smooth_normal", vertex_normals(graph))
+    body = graph.write(body, "direct", math("MULTIPLY", to_sun, math("SUBTRACT", 1, shadowed)), "FLOAT")
+    graph.feed(body.inputs["Selection"], math("GREATER_THAN", to_sun, 0))  # the others cast no ray, and get 0
+
+    skyward = math("MULTIPLY_ADD", upward, 0.5, 0.5)
+    ambient = vector("MULTIPLY_ADD", skyward, vector("SUBTRACT", sky, ground), ground)
+    body = graph.write(body, "diffuse", vector("MULTIPLY_ADD", direct, sun, ambient))
+
+    half_angle = math("SQRT", math("MULTIPLY_ADD", vector("DOT_PRODUCT", to_eye, towards_sun), 0.5, 0.5001))
+    halfway = math("MAXIMUM", math("DIVIDE", math("ADD", to_sun, facing), math("MULTIPLY", half_angle, 2)), 0)
+    lobes = math("MULTIPLY", math("POWER", halfway, WIDE_POWER), wide)
+    lobes = math("MULTIPLY_ADD", math("POWER", halfway, NARROW_POWER), narrow, lobes)
+    glint = math("DIVIDE", math("MULTIPLY", direct, lobes), math("MAXIMUM", half_angle, 0.3))
+    mirrored_up = math(
+        "SUBTRACT", math("MULTIPLY_ADD", math("MULTIPLY", facing, upward), 2, 0.3), graph.components(to_eye)[2]
+    )
+    mirrored_sky = vector("SCALE", sky, math("MULTIPLY", graph.node("ShaderNodeClamp", mirrored_up), mirror))
+    return graph.write(body, "gloss", vector("MULTIPLY_ADD", glint, sun, mirrored_sky))
+
+
+def vertex_normals(graph: GeometryGraph) -> bpy.types.Node:
+    """Weighted by area, as `core`'s are. Blender's own are weighted by angle."""
+    weighted = graph.vector("SCALE", graph.node("GeometryNodeInputNormal"), graph.node("GeometryNodeInputMeshFaceArea"))
+    mean = graph.node("GeometryNodeFieldOnDomain", weighted, domain="FACE", data_type="FLOAT_VECTOR")
+    return graph.vector("NORMALIZE", mean)

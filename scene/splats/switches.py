@@ -1,0 +1,78 @@
+"""As filmed or relit, and quads or native. Both choices are plain data of the splats' modifier."""
+
+import bpy
+
+from ...core.errors import HoofprintError
+from ..nodes import COLUMN_PX, Graph
+from ..roles import Role, find_part
+from .native import native_group
+
+HAS_NATIVE = hasattr(bpy.types, "GeometryNodePointsSetType")
+"""Whether this Blender has splats of its own."""
+MODIFIER, RELIT = "Splats", "Relit"
+"""The modifier, and its checkbox."""
+GAUSSIANS, NATIVE, NATIVE_SLOT = "Gaussians", "Native", "Native Slot"
+"""Its nodes: the posed and shaded points, those as native splats, and the node that counts the latter."""
+
+
+def set_relit(horse: bpy.types.Collection, relit: bool) -> None:
+    """Light the horse's splats by the scene's lamps, or have them shine as they were filmed."""
+    modifier = modifier_of(horse)
+    if bpy.app.version < (5, 2):
+        modifier[_checkbox(modifier)] = relit
+    else:
+        getattr(modifier.properties.inputs, _checkbox(modifier)).value = relit
+    modifier.id_data.update_tag()
+
+
+def is_relit(horse: bpy.types.Collection) -> bool:
+    modifier = modifier_of(horse)
+    if bpy.app.version < (5, 2):
+        return bool(modifier[_checkbox(modifier)])
+    return getattr(modifier.properties.inputs, _checkbox(modifier)).value
+
+
+def set_native(horse: bpy.types.Collection, native: bool) -> None:
+    """Draw the horse's splats as Blender 5.3's own, or as quads. An older Blender draws quads either way."""
+    if native and not HAS_NATIVE:
+        raise HoofprintError(
+            f"{horse.name} cannot have native splats in Blender {bpy.app.version_string}. Use 5.3 or newer, or quads."
+        )
+    tree = modifier_of(horse).node_group
+    if native and NATIVE not in tree.nodes:
+        graph, slot = Graph(tree), tree.nodes[NATIVE_SLOT]
+        group = native_group(f"{tree.name} Native")
+        node = graph.node("GeometryNodeGroup", tree.nodes[GAUSSIANS], node_tree=group, name=NATIVE)
+        node.location = slot.location.x - COLUMN_PX, slot.location.y + COLUMN_PX
+        graph.feed(slot.outputs["Point Count"].links[0].to_node.inputs["True"], node)
+        graph.feed(slot.inputs[0], node)
+    elif not native and NATIVE in tree.nodes:
+        group = tree.nodes[NATIVE].node_tree
+        tree.nodes.remove(tree.nodes[NATIVE])
+        if not group.users:
+            bpy.data.node_groups.remove(group)
+
+
+def is_native(horse: bpy.types.Collection) -> bool:
+    return HAS_NATIVE and NATIVE in modifier_of(horse).node_group.nodes
+
+
+def is_switchable(horse: bpy.types.Collection) -> bool:
+    """False without splats, and for those of a scene that was saved before they had switches."""
+    splats = find_part(horse, Role.SPLATS)
+    tree = getattr(splats.modifiers.get(MODIFIER), "node_group", None) if splats else None
+    return bool(tree) and GAUSSIANS in tree.nodes
+
+
+def modifier_of(horse: bpy.types.Collection) -> bpy.types.NodesModifier:
+    if not (splats := find_part(horse, Role.SPLATS)):
+        raise HoofprintError(f"{horse.name} has no splats. Reconstruct it with an avatar.")
+    if not is_switchable(horse):
+        raise HoofprintError(
+            f"{splats.name} is from an older Hoofprint, or has lost its nodes. Import the horse's result file again."
+        )
+    return splats.modifiers[MODIFIER]
+
+
+def _checkbox(modifier: bpy.types.NodesModifier) -> str:
+    return modifier.node_group.interface.items_tree[RELIT].identifier
