@@ -184,7 +184,9 @@ class Light:
     ground: np.ndarray
     """[3] Likewise, on one that faces down."""
     gloss: np.ndarray
-    """[3] How much the coat mirrors: the sun in a wide highlight, the sun in a narrow one, and the sky."""
+    """[4] How much the coat mirrors: the sun in a wide and in a narrow highlight, the sky, and all at its rim."""
+    haze: np.ndarray
+    """[3] What air and lens add to everything."""
 
 
 @dataclass(frozen=True)
