@@ -1,8 +1,10 @@
 """Gauss-Newton over a whole clip: first the landmarks, then the outline as well, and at last the hooves are planted."""
 
 from dataclasses import dataclass, replace
+from math import ceil
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -19,8 +21,9 @@ from .mounts import ROAMING, STEADY, TRAVELLING, CameraTerms, Mount
 from .nearness import add_nearness
 from .outline import OutlineTargets
 from .priors import Priors, add_stifle_and_hock, hold_limits
+from .relief import load_relief
 from .smoothness import add_smoothness, liveliness
-from .surface import Posed, Surface
+from .surface import Posed, Surface, surface_of
 from .timeline import Timeline
 
 STAGE = "Fitting the horse"
@@ -43,6 +46,9 @@ LOOSE = [Step(8, 0.3, grip=0), Step(5, 0.15, grip=0), Step(4, 0.08, grip=0)]
 ROUGH = [Step(4, 0.08), Step(3, 0.06)]
 FINE = [Step(2.5, 0.05, reach) for reach in (0.07, 0.06, 0.05)]
 PLANTING = [Step(2.5, 0.05, reach, grip) for reach, grip in ((0.04, 2), (0.04, 4), (0.035, 8), (0.03, 12), (0.03, 16))]
+CARVINGS = (0, 1, 3)
+"""The steps of planting before which the relief is fitted anew."""
+CARVING_FRAMES = 48
 STEPS = 2 * len(LOOSE) + len(ROUGH + FINE + PLANTING)
 
 
@@ -71,7 +77,13 @@ def fit(problem: Problem, start: Estimate, progress: Progress) -> tuple[Problem,
             problem, estimate = _stop_the_floor(problem, estimate)
     estimate = _run(problem, estimate, ROUGH + FINE, progress, 2 * len(LOOSE))
     estimate = replace(estimate, contacts=decide_contacts(_contact_odds(problem, estimate), problem.timeline))
-    return problem, _run(problem, estimate, PLANTING, progress, STEPS - len(PLANTING))
+    heights = np.zeros(load_relief().precision.shape[0])
+    for number, step in enumerate(PLANTING):
+        if number in CARVINGS:
+            heights = _carve(problem, estimate, heights, step)
+            problem = replace(problem, surface=surface_of(load_relief().carved(heights)))
+        estimate = _run(problem, estimate, [step], progress, STEPS - len(PLANTING) + number)
+    return problem, estimate
 
 
 def refine(problem: Problem, estimate: Estimate, progress: Progress) -> Estimate:
@@ -91,6 +103,13 @@ def _run(problem: Problem, estimate: Estimate, steps: list[Step], progress: Prog
         estimate = estimate.stepped(*_linearise(problem, estimate, step).solve(limits))
         progress(STAGE, number, STEPS)
     return estimate
+
+
+def _carve(problem: Problem, estimate: Estimate, heights: np.ndarray, step: Step) -> np.ndarray:
+    frames = slice(None, None, ceil(len(estimate.values) / CARVING_FRAMES))
+    posed = Posed(problem.surface, estimate.of_frames(frames))
+    pairs = problem.outline.pairs(frames, posed, step.outline_reach)
+    return load_relief().refitted(heights, posed, pairs, max(1.0, int(pairs.weights.any(1).sum()) / FRAMES_PER_VIEW))
 
 
 def _contact_odds(problem: Problem, estimate: Estimate) -> Tensor:

@@ -1,6 +1,7 @@
 """The fit's outline term: points on the mesh's outline and on the mask's are paired both ways, and drawn together."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -11,13 +12,15 @@ from ..body.skeleton import Part
 from ..raster import rasterise
 from ..result import Evidence
 from .banded import NormalEquations
-from .robust import geman_mcclure
+from .robust import cauchy, geman_mcclure
 from .surface import Posed
 
 CANVAS_PX = 192
-SAMPLES = 128
-SPREAD = 0.011
-"""In crops, like all lengths here."""
+SAMPLES, SEEKING = 640, 4
+"""Points on an outline. One in so many seeks a partner, among all of the other outline's."""
+SPREAD, CLOSE_SPREAD, CLOSE = 0.014, 0.0035, 0.008
+"""In crops, like all lengths here. A pair that is close is surely the right one, and is held more firmly. Masks
+often lack the ears, so those are not."""
 FACING = 0.035
 """What a difference between normals counts for, so that a leg's front does not pair with its back."""
 INWARD_SHARE = 0.7
@@ -40,6 +43,17 @@ def sample_outline(coverage: np.ndarray) -> np.ndarray:
     ]
     normals = tangents[:, ::-1] * [-1, 1] / np.linalg.norm(tangents, axis=1, keepdims=True).clip(1e-6)
     return np.c_[(pixels[chosen] + 0.5) / CANVAS_PX, normals, np.ones(SAMPLES)].astype(np.float32)
+
+
+class Pairs(NamedTuple):
+    """[frames, pairs, ...] Vertices on the mesh's outline, and how far each lies outside the mask's."""
+
+    vertices: Tensor
+    points: Tensor
+    normals: Tensor
+    """In the picture, in crops per pixel."""
+    misses: Tensor
+    weights: Tensor
 
 
 @dataclass(frozen=True)
@@ -69,18 +83,23 @@ class OutlineTargets:
         return cls(torch.from_numpy(np.stack(samples)), crops[..., :2] - half_size, crops[..., 2:], half_size, trust)
 
     def add_to(self, equations: NormalEquations, frames: slice, posed: Posed, reach: float) -> None:
+        pairs = self.pairs(frames, posed, reach)
+        jacobian = posed.pixel_jacobian(pairs.vertices, pairs.points, pairs.normals)
+        equations.add(frames, jacobian, pairs.misses, pairs.weights)
+
+    def pairs(self, frames: slice, posed: Posed, reach: float) -> Pairs:
         """Points further apart than `reach` lose their pull."""
         body, theirs, sides = posed.surface.body, self.samples[frames], self.sides_px[frames]
         vertices = posed.points(slice(len(body.template)))
         ours, indices = self._draw(frames, posed, vertices)
-        facing = torch.tensor([1, 1, FACING, FACING])
-        distances = torch.cdist(ours[..., :4] * facing, theirs[..., :4] * facing)
-        distances += 1 - self._in_view(frames, ours)[:, :, None] * self._in_view(frames, theirs)[:, None]
-
-        rows, each = torch.arange(len(ours))[:, None], torch.arange(SAMPLES).expand(len(ours), -1)
-        our_side = torch.cat([each, distances.argmin(1)], dim=1)
-        their_side = torch.cat([distances.argmin(2), each], dim=1)
-        distances, indices = distances[rows, our_side, their_side], indices[rows, our_side]
+        our_keys, their_keys = (self._keys(frames, *each) for each in ((ours, 1), (theirs, -1)))
+        (to_theirs, their_partners), (to_ours, our_partners) = (
+            torch.cdist(seeking[:, ::SEEKING], sought).min(2)
+            for seeking, sought in ((our_keys, their_keys), (their_keys, our_keys))
+        )
+        rows, seekers = torch.arange(len(ours))[:, None], torch.arange(0, SAMPLES, SEEKING).expand(len(ours), -1)
+        our_side, their_side = torch.cat([seekers, our_partners], dim=1), torch.cat([their_partners, seekers], dim=1)
+        distances, indices = torch.cat([to_theirs, to_ours], dim=1), indices[rows, our_side]
         ours, theirs = ours[rows, our_side], theirs[rows, their_side]
         normals = torch.nn.functional.normalize(ours[..., 2:4] + theirs[..., 2:4], dim=2)
         misses = (normals * (ours - theirs)[..., :2]).sum(2)
@@ -90,9 +109,9 @@ class OutlineTargets:
             * torch.where(misses > 0, INWARD_SHARE, 1)
             * torch.where(body.part[indices] == Part.TAIL, TAIL_REACH, 1)
         )
-        weights = self.trust[frames][rows, their_side] * geman_mcclure(distances, reaches) * (distances < 1) / SPREAD**2
-        jacobian = posed.pixel_jacobian(indices, vertices[rows, indices], normals / sides)
-        equations.add(frames, jacobian, misses, weights)
+        weights = self.trust[frames][rows, their_side] * geman_mcclure(distances, reaches) * (distances < 1)
+        weights *= 1 / SPREAD**2 + ~posed.surface.ears[indices] * cauchy(misses, CLOSE) / CLOSE_SPREAD**2
+        return Pairs(indices, vertices[rows, indices], normals / sides, misses, weights)
 
     def _draw(self, frames: slice, posed: Posed, vertices: Tensor) -> tuple[Tensor, Tensor]:
         """Samples of the mesh's outline, and the vertex at each."""
@@ -107,9 +126,11 @@ class OutlineTargets:
             indices[row] = faces[nearest[rows, columns], barycentrics[rows, columns].argmax(1)]
         return torch.from_numpy(samples), torch.from_numpy(indices)
 
-    def _in_view(self, frames: slice, samples: Tensor) -> Tensor:
-        """Where the picture or the crop ends, the horse does not."""
+    def _keys(self, frames: slice, samples: Tensor, away: float) -> Tensor:
+        """What pairing compares. The horse does not end where the picture or the crop does, so those are put away."""
         sides = self.sides_px[frames]
         pixels = self.corners_px[frames] + samples[..., :2] * sides
         inside = (pixels.abs() < self.half_size_px - 0.015 * sides) & ((samples[..., :2] - 0.5).abs() < 0.49)
-        return inside.all(2) * samples[..., 4]
+        keys = samples * torch.tensor([1, 1, FACING, FACING, 1])
+        keys[..., 4] = 2 * away * (1 - inside.all(2) * samples[..., 4])
+        return keys

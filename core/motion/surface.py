@@ -50,6 +50,11 @@ class Surface:
             [_furthest(way, skin) for skin in skins for way in (-z, y, -y, x)] + [_furthest(-z, part == Part.TAIL)]
         )
 
+    @cached_property
+    def ears(self) -> Tensor:
+        """[vertices] True on them."""
+        return self._carried_by("LEar") | self._carried_by("REar")
+
     def _carried_by(self, joint: str) -> Tensor:
         return self.weights[: len(self.body.template)].argmax(1) == JOINT_NAMES.index(joint)
 
@@ -97,6 +102,18 @@ class Posed:
         local = self.in_camera(points)
         return self.estimate.focal_px * local[..., :2] / local[..., 2:].clamp(min=NEAREST_DEPTH)
 
+    def at_rest(self, indices: Tensor, directions: Tensor) -> Tensor:
+        """[frames, points, 3] directions in the world, as they lie at these points of the standing horse."""
+        blended = (self.surface.weights[indices] @ self.skeleton.Rs_world_joint.flatten(2)).unflatten(2, (3, 3))
+        return (directions[..., None] * blended).sum(2)
+
+    def directions_of(self, points: Tensor, normals: Tensor) -> Tensor:
+        """The gradient, in the world, of how many pixels each point lies along its [frames, points, 2] normal."""
+        local = self.in_camera(points)
+        depths = local[..., 2:].clamp(min=NEAREST_DEPTH)
+        slopes = (normals * local[..., :2]).sum(2, keepdim=True) / depths
+        return (self.estimate.focal_px / depths * torch.cat([normals, -slopes], dim=2)) @ self.Rs_world_camera.mT
+
     def jacobian(self, indices: Tensor, points: Tensor, directions: Tensor) -> Tensor:
         """[frames, points, unknowns] How far each point moves along its direction in the world.
 
@@ -107,19 +124,14 @@ class Posed:
         moments = torch.linalg.cross(points - self.skeleton.joints[:, :1], directions)
         by_angle = surface.reach[indices] * (torch.cat([moments, directions], dim=2) @ self._twists)
         weights = surface.weights[indices]
-        blended = (weights @ self.skeleton.Rs_world_joint.flatten(2)).unflatten(2, (3, 3))
-        at_rest = (directions[..., None] * blended).sum(2)
-        by_shape = (surface.shape_directions[indices] @ at_rest[..., None])[..., 0]
+        by_shape = (surface.shape_directions[indices] @ self.at_rest(indices, directions)[..., None])[..., 0]
         by_shape += (weights[..., None] * directions[:, :, None]).flatten(2) @ self._bone_shifts
         camera = points.new_zeros(*indices.shape, PER_FRAME - ANGLES.stop)
         return functional.pad(torch.cat([directions, by_angle, camera, by_shape], dim=2), (0, 2))
 
     def pixel_jacobian(self, indices: Tensor, points: Tensor, normals: Tensor) -> Tensor:
         """How many pixels each point moves along its [frames, points, 2] normal in the picture."""
-        local = self.in_camera(points)
-        depths = local[..., 2:].clamp(min=NEAREST_DEPTH)
-        slopes = (normals * local[..., :2]).sum(2, keepdim=True) / depths
-        directions = (self.estimate.focal_px / depths * torch.cat([normals, -slopes], dim=2)) @ self.Rs_world_camera.mT
+        directions = self.directions_of(points, normals)
         jacobian = self.jacobian(indices, points, directions)
         estimate, survey = self.estimate, self.estimate.survey
         spins, shifts = (estimate.tilted(each)[:, None] / estimate.zoom**2 for each in (survey.spins, survey.shifts))
@@ -127,7 +139,7 @@ class Posed:
         jacobian[..., CAMERA] = -directions
         jacobian[..., TILT] = -torch.linalg.cross(points - estimate.values[:, None, CAMERA], directions)[..., :2]
         jacobian[..., TRAVEL] = -(directions * estimate.path[:, None]).sum(2)
-        jacobian[..., ZOOM] = (survey.focal_px * slopes)[..., 0] - (directions * carried).sum(2)
+        jacobian[..., ZOOM] = (normals * self.pixels(points)).sum(2) / estimate.zoom - (directions * carried).sum(2)
         return jacobian
 
     @cached_property
