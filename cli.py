@@ -93,10 +93,35 @@ class Demo:
         return Reconstruct([DEMO_CLIP], self.output, self.frames).run()
 
 
+@dataclass(frozen=True)
+class Export:
+    """Write the splats of a saved scene as 3D Gaussian Splatting files, posed and shaded."""
+
+    scene: Annotated[Positional[Path], arg(metavar="SCENE.blend")]
+    """A scene with one horse or more."""
+    output: Annotated[Path, arg(aliases=["-o"], metavar="OUT.ply")]
+    """The file. Several frames become OUT_0001.ply and so on, by their numbers in the scene."""
+    frames: Annotated[str | None, arg(metavar="A:B[:STEP]", help_behavior_hint="(default: the current one)")] = None
+    """Frames to export, from 0 and without B."""
+    overwrite: bool = False
+    """Replace files that exist."""
+
+    def run(self) -> int:
+        frames = None if self.frames is None else parse_frames(self.frames)
+        from .scene.export import export_file
+
+        try:
+            print(*export_file(self.scene, self.output, frames, self.overwrite), sep="\n")
+        except HoofprintError as error:
+            print(f"Error: {error}", file=sys.stderr)
+            return FAILED
+        return 0
+
+
 def run(arguments: Sequence[str]) -> int:
     """Run a command line in this process, and return its exit status."""
     command = tyro.cli(
-        Reconstruct | Demo,  # pyright: ignore[reportArgumentType]
+        Reconstruct | Export | Demo,  # pyright: ignore[reportArgumentType]
         prog="hoofprint",
         description="Turn a video of a horse into a rigged, animated, textured horse in Blender.",
         args=arguments,

@@ -2,11 +2,12 @@
 
 import bpy
 
-from . import api, importing, running
+from . import api, exporting, importing, running
 from .horse import HOOFPRINT_OT_import_result, HOOFPRINT_OT_look_through, HOOFPRINT_OT_show
 from .jobs import HOOFPRINT_OT_cancel, HOOFPRINT_OT_reconstruct, HOOFPRINT_OT_set_up
 from .options import HoofprintOptions
 from .picking import HOOFPRINT_OT_pick_horse
+from .splats import HOOFPRINT_OT_set_native, HOOFPRINT_OT_set_relit
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     (
@@ -18,7 +19,10 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         HOOFPRINT_OT_import_result,
         HOOFPRINT_OT_show,
         HOOFPRINT_OT_look_through,
+        HOOFPRINT_OT_set_relit,
+        HOOFPRINT_OT_set_native,
         *importing.CLASSES,
+        *exporting.CLASSES,
     )
 )
 
@@ -27,11 +31,13 @@ def register() -> None:
     _register_classes()
     bpy.types.Scene.hoofprint = bpy.props.PointerProperty(type=HoofprintOptions)
     bpy.types.TOPBAR_MT_file_import.append(importing.menu_entry)
+    bpy.types.TOPBAR_MT_file_export.append(exporting.menu_entry)
 
 
 def unregister() -> None:
     running.stop()
     api.stop_worker()
     bpy.types.TOPBAR_MT_file_import.remove(importing.menu_entry)
+    bpy.types.TOPBAR_MT_file_export.remove(exporting.menu_entry)
     del bpy.types.Scene.hoofprint
     _unregister_classes()

@@ -7,6 +7,7 @@ LABELS = {
     "--capture-fps": "Capture Rate",
     "--camera-start": "Footage Start",
     "--ignore-cuts": "Ignore Cuts",
+    "--overwrite": "Overwrite",
 }
 
 

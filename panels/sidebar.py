@@ -7,6 +7,7 @@ import bpy
 from ..operators import api
 from ..operators.horse import notices_of
 from ..scene.roles import Role, find_camera, find_part, horses_in
+from ..scene.splats import HAS_NATIVE, is_native, is_relit, is_switchable
 from .widgets import draw_job, draw_paragraph, draw_set_up
 
 
@@ -84,5 +85,21 @@ def _draw_horse(layout: bpy.types.UILayout, horse: bpy.types.Collection) -> None
             for part in (Role.MESH, Role.SPLATS):
                 button = row.operator("hoofprint.show", text=part.title(), depress=part == shown)
                 button.horse, button.where, button.part = horse.name, where, part.value
+    if is_switchable(horse):
+        _draw_switch(layout, horse, "relit", is_relit(horse), "Light", "As Filmed", "Relit")
+        if HAS_NATIVE:
+            _draw_switch(layout, horse, "native", is_native(horse), "Splats", "Quads", "Native")
+        layout.operator("hoofprint.export_splats", icon="EXPORT").horse = horse.name
     if find_camera(horse):
         layout.operator("hoofprint.look_through", icon="VIEW_CAMERA").horse = horse.name
+
+
+def _draw_switch(
+    layout: bpy.types.UILayout, horse: bpy.types.Collection, name: str, state: bool, label: str, off: str, on: str
+) -> None:
+    row = layout.row(align=True)
+    row.label(text=label)
+    for value, text in ((False, off), (True, on)):
+        button = row.operator(f"hoofprint.set_{name}", text=text, depress=value == state)
+        button.horse = horse.name
+        setattr(button, name, value)

@@ -85,7 +85,7 @@ def _build(result: Result, frames: np.ndarray, name: str) -> bpy.types.Collectio
     animate_armature(armature, result.horse, result.motion, frames)
     body = add_mesh(result.horse, armature, horse)
     key_muscles(body, result.horse, result.motion, frames)
-    add_coat(body.data, result.horse, result.avatar, f"{horse.name} Coat")
+    add_coat(body.data, result.horse, result.avatar, horse.name)
     if result.avatar:
         add_splats(result.avatar, result.horse, body, horse)
         show(horse, viewport=Role.MESH, render=Role.SPLATS)

@@ -25,3 +25,11 @@ def add_mesh(horse: Horse, armature: bpy.types.Object, collection: bpy.types.Col
 def store_on_vertices(mesh: bpy.types.Mesh, name: str, kind: str, values: np.ndarray) -> None:
     flat = values.astype(np.int32 if kind == "INT" else np.float32).ravel()
     mesh.attributes.new(name, kind, "POINT").data.foreach_set(ATTRIBUTE_FIELDS.get(kind, "value"), flat)
+
+
+def read_vertices(mesh: bpy.types.Mesh, name: str) -> np.ndarray:
+    """[vertices, components] of a vector, colour or quaternion attribute."""
+    attribute = mesh.attributes[name]
+    values = np.empty((len(attribute.data), 3 if attribute.data_type == "FLOAT_VECTOR" else 4), np.float32)
+    attribute.data.foreach_get(ATTRIBUTE_FIELDS.get(attribute.data_type, "value"), values.ravel())
+    return values

@@ -6,6 +6,8 @@ from typing import Any
 import bpy
 
 COLUMN_PX, ROW_PX = 220, 240
+INPUTS = "Group Input"
+"""That node's name, which Blender would translate."""
 
 
 class Graph:
@@ -65,6 +67,9 @@ class GeometryGraph(Graph):
             geometry = self.node("GeometryNodeRemoveAttribute", geometry, named={"Name": name})
         return geometry
 
+    def painted(self, geometry: Any, material: Any) -> bpy.types.Node:
+        return self.node("GeometryNodeSetMaterial", geometry, named={"Material": material})
+
     def switch(self, kind: str, condition: Any, if_false: Any, if_true: Any) -> bpy.types.Node:
         """Blender computes only the side that is chosen."""
         return self.node("GeometryNodeSwitch", condition, if_false, if_true, input_type=kind)
@@ -82,13 +87,15 @@ class GeometryGraph(Graph):
         return self.node("FunctionNodeSeparateColor", colour).outputs["Alpha"]
 
 
-def new_geometry_graph(name: str) -> tuple[GeometryGraph, bpy.types.Node]:
+def new_geometry_graph(name: str, *checkboxes: str) -> tuple[GeometryGraph, bpy.types.Node]:
     """A group that takes a geometry and gives one, and its input node."""
     tree = bpy.data.node_groups.new(name, "GeometryNodeTree")
     for side in ("INPUT", "OUTPUT"):
         tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
+    for checkbox in checkboxes:
+        tree.interface.new_socket(checkbox, socket_type="NodeSocketBool")
     graph = GeometryGraph(tree)
-    return graph, graph.node("NodeGroupInput")
+    return graph, graph.node("NodeGroupInput", name=INPUTS)
 
 
 def new_shader(kind: bpy.types.bpy_prop_collection, name: str) -> tuple[bpy.types.ID, Graph]:

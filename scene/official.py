@@ -33,6 +33,6 @@ def import_4dequine(
     collection = bpy.data.collections.new("4DEquine")
     armature = add_armature(horse, collection)
     animate_armature(armature, horse, Motion(positions, quats, np.ones(len(quats))), frames)
-    add_coat(add_mesh(horse, armature, collection).data, horse, None, f"{collection.name} Coat")
+    add_coat(add_mesh(horse, armature, collection).data, horse, None, collection.name)
     scene.collection.children.link(collection)
     return collection

@@ -7,7 +7,7 @@ from ..nodes import GeometryGraph, new_geometry_graph
 from ..roles import Role, add_part
 from .binding import at_splats, bound_vertices, posed_points
 from .light import shading, vertex_normals
-from .materials import shadow_material, splat_material
+from .materials import filmed_quad_material, relit_quad_material, shadow_material
 from .quads import Eye, active_eye, sorted_quads
 from .switches import GAUSSIANS, MODIFIER, NATIVE_SLOT, RELIT
 
@@ -36,8 +36,7 @@ def let_rays_through(scene: bpy.types.Scene) -> None:
 
 
 def _node_group(avatar: Avatar, horse: Horse, body: bpy.types.Object, name: str) -> bpy.types.NodeTree:
-    graph, inputs = new_geometry_graph(name)
-    graph.tree.interface.new_socket(RELIT, description="Let the scene's lamps light it", socket_type="NodeSocketBool")
+    graph, inputs = new_geometry_graph(name, RELIT)
     relit, eye = inputs.outputs[RELIT], active_eye(graph)
     posed = graph.node("GeometryNodeObjectInfo", body, transform_space="RELATIVE").outputs["Geometry"]
 
@@ -49,17 +48,14 @@ def _node_group(avatar: Avatar, horse: Horse, body: bpy.types.Object, name: str)
     vertices = graph.write(graph.write(inputs, "colour", colour, "FLOAT_COLOR"), "facing", normal)
     points = graph.node("NodeReroute", posed_points(graph, vertices, posed), name=GAUSSIANS, label=GAUSSIANS)
 
+    materials = filmed_quad_material(f"{name} As Filmed"), relit_quad_material(f"{name} Relit")
+    quads = graph.painted(sorted_quads(graph, points, eye), graph.switch("MATERIAL", relit, *materials))
+    caster = graph.node("GeometryNodeGeometryToInstance", graph.painted(posed, shadow_material(f"{name} Shadow")))
+    with_shadow = graph.node("GeometryNodeJoinGeometry", quads)
+    graph.feed(with_shadow.inputs[0], caster)
     # The slot is empty until it is filled, and again in a Blender that does not know the node which fills it.
     native = graph.node("GeometryNodeAttributeDomainSize", name=NATIVE_SLOT, component="POINTCLOUD")
-    drawn = graph.node("GeometryNodeSwitch", native, sorted_quads(graph, points, eye), input_type="GEOMETRY")
-    materials = splat_material(f"{name} As Filmed", relit=False), splat_material(f"{name} Relit", relit=True)
-    drawn = graph.node(
-        "GeometryNodeSetMaterial", drawn, named={"Material": graph.switch("MATERIAL", relit, *materials)}
-    )
-    caster = graph.node("GeometryNodeSetMaterial", posed, named={"Material": shadow_material(f"{name} Shadow")})
-    whole = graph.node("GeometryNodeJoinGeometry", drawn)
-    graph.feed(whole.inputs[0], graph.node("GeometryNodeGeometryToInstance", caster))
-    graph.output("NodeGroupOutput", whole)
+    graph.output("NodeGroupOutput", graph.switch("GEOMETRY", native, with_shadow, None))
     return graph.tree
 
 

@@ -16,7 +16,7 @@ def shading(graph: GeometryGraph, body: Any, light: Light, withers_height: float
     """The body with `diffuse`, the factor on the coat's colour, and `gloss`, which is added to the product."""
     math, vector = graph.math, graph.vector
     towards_sun, sun, sky, ground = (each.tolist() for each in (light.towards_sun, light.sun, light.sky, light.ground))
-    wide, narrow, mirror = light.gloss.tolist()
+    wide, narrow, mirror, rim = light.gloss.tolist()
     normal, direct = graph.read("smooth_normal"), graph.read("direct", "FLOAT")
     to_sun, facing = vector("DOT_PRODUCT", normal, towards_sun), vector("DOT_PRODUCT", normal, to_eye)
     upward = graph.components(normal)[2]
@@ -36,11 +36,13 @@ def shading(graph: GeometryGraph, body: Any, light: Light, withers_height: float
     lobes = math("MULTIPLY", math("POWER", halfway, WIDE_POWER), wide)
     lobes = math("MULTIPLY_ADD", math("POWER", halfway, NARROW_POWER), narrow, lobes)
     glint = math("DIVIDE", math("MULTIPLY", direct, lobes), math("MAXIMUM", half_angle, 0.3))
-    mirrored_up = math(
-        "SUBTRACT", math("MULTIPLY_ADD", math("MULTIPLY", facing, upward), 2, 0.3), graph.components(to_eye)[2]
-    )
-    mirrored_sky = vector("SCALE", sky, math("MULTIPLY", graph.node("ShaderNodeClamp", mirrored_up), mirror))
-    return graph.write(body, "gloss", vector("MULTIPLY_ADD", glint, sun, mirrored_sky))
+    gloss = vector("MULTIPLY_ADD", glint, sun, light.haze.tolist())
+    mirrored_up = math("MULTIPLY_ADD", math("MULTIPLY", facing, upward), 2, 0.3)
+    mirrored_up = graph.node("ShaderNodeClamp", math("SUBTRACT", mirrored_up, graph.components(to_eye)[2]))
+    gloss = vector("MULTIPLY_ADD", math("MULTIPLY", mirrored_up, mirror), sky, gloss)
+    glancing = math("POWER", math("SUBTRACT", 1, math("ABSOLUTE", facing)), 3)
+    gloss = vector("MULTIPLY_ADD", math("MULTIPLY", glancing, rim), vector("ADD", sky, ground), gloss)
+    return graph.write(body, "gloss", gloss)
 
 
 def vertex_normals(graph: GeometryGraph) -> bpy.types.Node:

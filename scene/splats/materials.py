@@ -1,31 +1,44 @@
-"""How splats shine or are lit, and the unseen body that casts their shadow.
+"""How splats shine or are lit, and the unseen body that casts the quads' shadow.
 
-Quads that are turned to the camera cast no shadow under a lamp from the side, and lit ones would blacken each other.
+Quads that are turned to the camera would cast none under a lamp from the side, and lit ones would blacken each other.
 """
+
+from typing import Any
 
 import bpy
 
+from ..coat import SHORT_HAIR, finished
 from ..nodes import Graph, new_shader
 
 NEIGHBOURHOOD_M = 0.08
-"""Light that bounces off a splat passes through the others within this distance."""
+"""Light on its way to a lit splat passes through the others within this distance."""
 
 
-def splat_material(name: str, relit: bool) -> bpy.types.Material:
-    material, graph = new_shader(bpy.data.materials, name)
-    sigmas = graph.node("ShaderNodeAttribute", attribute_name="sigmas").outputs["Vector"]
-    colour, ray = graph.node("ShaderNodeAttribute", attribute_name="colour"), graph.node("ShaderNodeLightPath").outputs
-    falloff = graph.math("EXPONENT", graph.math("MULTIPLY", graph.vector("DOT_PRODUCT", sigmas, sigmas), -0.5))
-    stopped = graph.math("SUBTRACT", 1, ray["Is Shadow Ray"])
-    if relit:
-        from_afar = graph.math("MULTIPLY", stopped, graph.math("GREATER_THAN", ray["Ray Length"], NEIGHBOURHOOD_M))
-        stopped = graph.math("MAXIMUM", from_afar, ray["Is Camera Ray"])
-    alpha = graph.math("MULTIPLY", graph.math("MULTIPLY", falloff, colour.outputs["Alpha"]), stopped)
-    surface = graph.node("ShaderNodeBsdfDiffuse" if relit else "ShaderNodeEmission", colour)
-    graph.output("ShaderNodeOutputMaterial", _faded(graph, surface, alpha))
-    material.surface_render_method = "BLENDED"
+def filmed_quad_material(name: str) -> bpy.types.Material:
+    material, graph, colour, alpha = _quad_material(name)
+    _fade(graph, graph.node("ShaderNodeEmission", colour), alpha)
     if hasattr(material, "cycles"):
         material.cycles.emission_sampling = "NONE"  # or Cycles would treat each quad as a lamp
+    return material
+
+
+def relit_quad_material(name: str) -> bpy.types.Material:
+    material, graph, colour, alpha = _quad_material(name)
+    surface = finished(graph, colour, SHORT_HAIR)
+    # In Cycles a ray stops at one quad, by chance. That is faster and less grainy than lighting each that it crosses.
+    chance = graph.node("ShaderNodeTexWhiteNoise", graph.node("ShaderNodeNewGeometry"))
+    _fade(
+        graph, surface, graph.math("MULTIPLY", graph.math("GREATER_THAN", alpha, chance), _from_afar(graph)), "CYCLES"
+    )
+    _fade(graph, surface, alpha, "EEVEE")
+    return material
+
+
+def relit_native_material(name: str) -> bpy.types.Material:
+    material, graph = new_shader(bpy.data.materials, name)
+    surface = finished(graph, graph.node("ShaderNodeAttribute", attribute_name="colour"), SHORT_HAIR)
+    _fade(graph, surface, _from_afar(graph), "CYCLES")
+    graph.output("ShaderNodeOutputMaterial", surface, target="EEVEE")
     return material
 
 
@@ -34,13 +47,33 @@ def shadow_material(name: str) -> bpy.types.Material:
     material, graph = new_shader(bpy.data.materials, name)
     shadow_ray = graph.node("ShaderNodeLightPath").outputs["Is Shadow Ray"]
     inside = graph.node("ShaderNodeNewGeometry").outputs["Backfacing"]
-    black = graph.node("ShaderNodeEmission", (0, 0, 0, 1), 0)
     # Cycles looks from the splat to the lamp, and EEVEE from the lamp.
     for engine, side in (("CYCLES", graph.math("SUBTRACT", 1, inside)), ("EEVEE", inside)):
-        alpha = graph.math("MULTIPLY", shadow_ray, side)
-        graph.output("ShaderNodeOutputMaterial", _faded(graph, black, alpha), target=engine)
+        _fade(graph, None, graph.math("MULTIPLY", shadow_ray, side), engine)
     return material
 
 
-def _faded(graph: Graph, surface: bpy.types.Node, alpha: bpy.types.Node) -> bpy.types.Node:
-    return graph.node("ShaderNodeMixShader", alpha, graph.node("ShaderNodeBsdfTransparent"), surface)
+def _quad_material(name: str) -> tuple[bpy.types.Material, Graph, bpy.types.Node, bpy.types.Node]:
+    """With its graph, the splat's colour, and its alpha, which is 0 for shadow rays."""
+    material, graph = new_shader(bpy.data.materials, name)
+    material.surface_render_method = "BLENDED"
+    sigmas = graph.node("ShaderNodeAttribute", attribute_name="sigmas").outputs["Vector"]
+    colour = graph.node("ShaderNodeAttribute", attribute_name="colour")
+    falloff = graph.math("EXPONENT", graph.math("MULTIPLY", graph.vector("DOT_PRODUCT", sigmas, sigmas), -0.5))
+    seen = graph.math("SUBTRACT", 1, graph.node("ShaderNodeLightPath").outputs["Is Shadow Ray"])
+    return (
+        material,
+        graph,
+        colour,
+        graph.math("MULTIPLY", graph.math("MULTIPLY", falloff, colour.outputs["Alpha"]), seen),
+    )
+
+
+def _from_afar(graph: Graph) -> bpy.types.Node:
+    ray = graph.node("ShaderNodeLightPath").outputs
+    return graph.math("MAXIMUM", graph.math("GREATER_THAN", ray["Ray Length"], NEIGHBOURHOOD_M), ray["Is Camera Ray"])
+
+
+def _fade(graph: Graph, surface: Any, alpha: Any, engine: str = "ALL") -> None:
+    faded = graph.node("ShaderNodeMixShader", alpha, graph.node("ShaderNodeBsdfTransparent"), surface)
+    graph.output("ShaderNodeOutputMaterial", faded, target=engine)

@@ -5,18 +5,20 @@ from typing import Any
 import bpy
 
 from ..nodes import GeometryGraph, new_geometry_graph
+from .materials import relit_native_material
 
 HARMONIC_0 = 0.28209479177387814
 
 
 def native_group(name: str) -> bpy.types.NodeTree:
-    graph, points = new_geometry_graph(name)
+    """It takes the points and whether they are relit. Without a material, native splats shine."""
+    graph, inputs = new_geometry_graph(name, "Relit")
     colour = graph.read("colour", "FLOAT_COLOR")
-    points = graph.write(
-        points, "radiance:base", graph.rgba(harmonics(graph, colour), graph.alpha(colour)), "FLOAT_COLOR"
-    )
-    points = graph.write(points, "colour", graph.rgba(colour, 1), "FLOAT_COLOR")  # or the material would fade it again
-    graph.output("NodeGroupOutput", graph.node("GeometryNodePointsSetType", points, "3D Gaussian Splat"))
+    radiance = graph.rgba(harmonics(graph, colour), graph.alpha(colour))
+    points = graph.write(inputs, "radiance:base", radiance, "FLOAT_COLOR")
+    splats = graph.node("GeometryNodePointsSetType", points, "3D Gaussian Splat")
+    relit = graph.painted(splats, relit_native_material(f"{name} Relit"))
+    graph.output("NodeGroupOutput", graph.switch("GEOMETRY", inputs.outputs["Relit"], splats, relit))
     return graph.tree
 
 

@@ -3,7 +3,7 @@
 import bpy
 
 from ...core.errors import HoofprintError
-from ..nodes import COLUMN_PX, Graph
+from ..nodes import COLUMN_PX, INPUTS, Graph
 from ..roles import Role, find_part
 from .native import native_group
 
@@ -41,8 +41,8 @@ def set_native(horse: bpy.types.Collection, native: bool) -> None:
     tree = modifier_of(horse).node_group
     if native and NATIVE not in tree.nodes:
         graph, slot = Graph(tree), tree.nodes[NATIVE_SLOT]
-        group = native_group(f"{tree.name} Native")
-        node = graph.node("GeometryNodeGroup", tree.nodes[GAUSSIANS], node_tree=group, name=NATIVE)
+        group, relit = native_group(f"{tree.name} Native"), tree.nodes[INPUTS].outputs[RELIT]
+        node = graph.node("GeometryNodeGroup", tree.nodes[GAUSSIANS], relit, node_tree=group, name=NATIVE)
         node.location = slot.location.x - COLUMN_PX, slot.location.y + COLUMN_PX
         graph.feed(slot.outputs["Point Count"].links[0].to_node.inputs["True"], node)
         graph.feed(slot.inputs[0], node)
@@ -50,7 +50,8 @@ def set_native(horse: bpy.types.Collection, native: bool) -> None:
         group = tree.nodes[NATIVE].node_tree
         tree.nodes.remove(tree.nodes[NATIVE])
         if not group.users:
-            bpy.data.node_groups.remove(group)
+            materials = [each.inputs["Material"].default_value for each in group.nodes if each.type == "SET_MATERIAL"]
+            bpy.data.batch_remove([group, *(material for material in materials if material and material.users == 1)])
 
 
 def is_native(horse: bpy.types.Collection) -> bool:

@@ -28,6 +28,12 @@ def result(sample):
 
 
 @pytest.fixture(scope="session")
+def sunny(sample):
+    """The same result, with a light and an albedo."""
+    return load_result(sample / "sunny.hoofprint.npz")
+
+
+@pytest.fixture(scope="session")
 def expected(sample):
     return dict(np.load(sample / "expected.npz"))
 

@@ -4,6 +4,7 @@ python sample.py FOLDER
 """
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import av
@@ -11,14 +12,16 @@ import numpy as np
 import roma
 import torch
 
+from hoofprint.core.avatar.light import filmed_gaussians
 from hoofprint.core.body.model import load_body, motion_of, posed_vertices
 from hoofprint.core.body.skeleton import FREEDOMS, LANDMARKS
 from hoofprint.core.raster import project
-from hoofprint.core.result import Avatar, Camera, Evidence, Footage, Result
+from hoofprint.core.result import Avatar, Camera, Evidence, Footage, Light, Result
 from hoofprint.core.result_file import save_result
 
 FRAMES, FIRST_FRAME, FPS = 12, 3, 30
 LANDSCAPE, PORTRAIT = (160, 90), (90, 160)
+ALBEDO = 0.5, 0.25, 0.1
 
 
 def write_clip(path):
@@ -69,6 +72,14 @@ def patchy_avatar(horse, random, count=3000):
     return Avatar(texture, 0.5, faces.astype(np.int32), *(array.astype(np.float32) for array in floats))
 
 
+def sunny(avatar):
+    """With a low sun beside the camera, and an albedo of one colour."""
+    colours = {"sun": (0.9, 0.8, 0.6), "sky": (0.4, 0.5, 0.6), "ground": (0.2, 0.15, 0.1), "haze": (0.01, 0.02, 0.03)}
+    fields = {"towards_sun": (-0.48, -0.64, 0.6), "gloss": (0.1, 0.3, 0.15, 0.2), **colours}
+    light = Light(**{name: np.float32(values) for name, values in fields.items()})
+    return replace(avatar, light=light, splat_albedos=np.tile(np.float32(ALBEDO), (len(avatar.splat_faces), 1)))
+
+
 def main(folder):
     random, body = np.random.default_rng(0), load_body()
     horse = body.horse(torch.zeros(len(body.shape_names)), 1.5)
@@ -80,6 +91,7 @@ def main(folder):
     shapes = (), (3,), (len(LANDMARKS), 2), *3 * [(len(LANDMARKS),)], (8,), (4, 4)
     evidence = Evidence(*(np.zeros((FRAMES, *shape), np.float32) for shape in shapes))
     save_result(Result(footage, evidence, horse, motion, camera, avatar), folder / "sample.hoofprint.npz")
+    save_result(Result(footage, evidence, horse, motion, camera, sunny(avatar)), folder / "sunny.hoofprint.npz")
 
     vertices = posed_vertices(horse, motion, slice(None))
     views = list(zip(vertices[:, ::100], camera.T_world_camera, camera.focal_px, strict=True))
@@ -88,6 +100,10 @@ def main(folder):
         vertices=vertices,
         landscape_pixels=[project(*view, LANDSCAPE)[:, :2] for view in views],
         portrait_pixels=[project(*view, PORTRAIT)[:, :2] for view in views],
+        sunny_colours=[
+            filmed_gaussians(horse, sunny(avatar), posed, pose[:3, 3]).colours.numpy()
+            for posed, pose in zip(vertices, camera.T_world_camera, strict=True)
+        ],
         splat_rotations=roma.unitquat_to_rotmat(roma.quat_wxyz_to_xyzw(torch.tensor(avatar.splat_quats))),
     )
 

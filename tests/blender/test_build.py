@@ -63,7 +63,8 @@ def test_each_horse_has_a_collection_and_data_of_its_own(result, scene):
     assert horses_in(scene) == [first, second]
     assert find_part(second, Role.MESH).modifiers[0].object == find_part(second, Role.ARMATURE)
     nodes = find_part(second, Role.SPLATS).modifiers[0].node_group.nodes
-    assert nodes["Object Info"].inputs["Object"].default_value == find_part(second, Role.MESH)
+    objects = {node.inputs["Object"].default_value for node in nodes if node.type == "OBJECT_INFO"}
+    assert objects - {None} == {find_part(second, Role.MESH)}
 
 
 def test_a_horse_goes_to_another_scene_while_the_user_edits(result, scene):

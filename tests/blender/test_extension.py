@@ -275,7 +275,21 @@ def test_the_panel_offers_the_next_step(api, sample, scene, monkeypatch):
     assert buttons(panel) == ["Pick Horse", "Cancel", "Import Result"]
     assert not horses.poll(bpy.context)
     api.import_result(sample / "sample.hoofprint.npz", scene)
-    assert buttons(horses)[1:] == [*["Show Horse As"] * 4, "View over Footage"]
+    switches = ["Show Horse As"] * 4 + ["Light Splats"] * 2 + ["Draw Splats As"] * 2 * (bpy.app.version >= (5, 3))
+    assert buttons(horses)[1:] == [*switches, "Export Splats", "View over Footage"]
+
+
+def test_the_buttons_switch_and_export_the_splats(api, sample, scene, tmp_path):
+    splats, horse = module(api, "scene.splats"), api.import_result(sample / "sunny.hoofprint.npz", scene)
+    bpy.ops.hoofprint.set_relit(horse="Horse", relit=True)
+    bpy.ops.hoofprint.set_native(horse="Horse", native=splats.HAS_NATIVE)
+    assert (splats.is_relit(horse), splats.is_native(horse)) == (True, splats.HAS_NATIVE)
+    scene.frame_start, scene.frame_end, path = 2, 3, str(tmp_path / "ply" / "horse.ply")
+    bpy.ops.hoofprint.export_splats(filepath=path, horse="Horse", sequence=True)
+    assert sorted(os.listdir(tmp_path / "ply")) == ["horse_0002.ply", "horse_0003.ply"]
+    with pytest.raises(RuntimeError, match="horse_0002.ply exists already.* with Overwrite"):
+        bpy.ops.hoofprint.export_splats(filepath=path, sequence=True)
+    assert bpy.ops.hoofprint.export_splats(filepath=path, sequence=True, overwrite=True) == {"FINISHED"}
 
 
 def test_disabling_the_extension_ends_the_worker(api, jobs, tmp_path):
