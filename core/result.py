@@ -76,8 +76,10 @@ class Strands:
     """[strands]"""
     points: np.ndarray
     """[strands, bones + 1, 3] From root to tip."""
+    parents: np.ndarray
+    """[strands] The joint that each hangs from."""
     root_weights: np.ndarray
-    """[strands, joints] Of the skin at each root. The joint with the most is the strand's parent."""
+    """[strands, joints] Of the skin at each root."""
     stiffness: np.ndarray
     """[strands] The square of the radians a second at which it would spring back without gravity."""
     drag: np.ndarray
@@ -88,10 +90,6 @@ class Strands:
     """[samples, 3]"""
     skin_weights: np.ndarray
     """[samples, joints]"""
-
-    @property
-    def parents(self) -> np.ndarray:
-        return self.root_weights.argmax(1)
 
 
 @dataclass(frozen=True)
@@ -215,6 +213,8 @@ class Avatar:
     splat_albedos: np.ndarray | None = None
     """[splats, 3] Linear, for other lamps: without the highlights and shadows that `light` leaves unexplained."""
     light: Light | None = None
+    bumps: np.ndarray | None = None
+    """[vertices] Metres along the normal: muscles that the highlights gave away. They turn normals and move nothing."""
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import bpy
 
 from . import api, exporting, importing, running
+from .hair import HOOFPRINT_OT_bake_hair
 from .horse import HOOFPRINT_OT_import_result, HOOFPRINT_OT_look_through, HOOFPRINT_OT_show
 from .jobs import HOOFPRINT_OT_cancel, HOOFPRINT_OT_reconstruct, HOOFPRINT_OT_set_up
 from .options import HoofprintOptions
@@ -19,6 +20,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         HOOFPRINT_OT_import_result,
         HOOFPRINT_OT_show,
         HOOFPRINT_OT_look_through,
+        HOOFPRINT_OT_bake_hair,
         HOOFPRINT_OT_set_relit,
         HOOFPRINT_OT_set_native,
         *importing.CLASSES,

@@ -6,6 +6,7 @@ import bpy
 
 from ..operators import api
 from ..operators.horse import notices_of
+from ..scene.hair import has_hair_bones
 from ..scene.roles import Role, find_camera, find_part, horses_in
 from ..scene.splats import HAS_NATIVE, is_native, is_relit, is_switchable
 from .widgets import draw_job, draw_paragraph, draw_set_up
@@ -90,6 +91,8 @@ def _draw_horse(layout: bpy.types.UILayout, horse: bpy.types.Collection) -> None
         if HAS_NATIVE:
             _draw_switch(layout, horse, "native", is_native(horse), "Splats", "Quads", "Native")
         layout.operator("hoofprint.export_splats", icon="EXPORT").horse = horse.name
+    if has_hair_bones(horse):
+        layout.operator("hoofprint.bake_hair", icon="FORCE_WIND").horse = horse.name
     if find_camera(horse):
         layout.operator("hoofprint.look_through", icon="VIEW_CAMERA").horse = horse.name
 

@@ -12,6 +12,7 @@ from ..core.errors import HoofprintError
 from ..core.result import Footage, Result
 from .camera import add_camera
 from .coat import add_coat
+from .hair import add_hair
 from .mesh import add_mesh
 from .muscles import key_muscles
 from .rig import add_armature, animate_armature
@@ -84,6 +85,7 @@ def _build(result: Result, frames: np.ndarray, name: str) -> bpy.types.Collectio
     armature = add_armature(result.horse, horse)
     animate_armature(armature, result.horse, result.motion, frames)
     body = add_mesh(result.horse, armature, horse)
+    add_hair(armature, body, result.horse, result.motion, frames)
     key_muscles(body, result.horse, result.motion, frames)
     add_coat(body.data, result.horse, result.avatar, horse.name)
     if result.avatar:

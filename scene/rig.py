@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 
 from ..core.body.skeleton import LEGS
-from ..core.result import Horse, Motion
+from ..core.result import Horse, Motion, Strands
 from .keys import CONSTANT, Keys, without_flips
 from .roles import Role, add_part
 
@@ -27,6 +27,8 @@ def add_armature(horse: Horse, collection: bpy.types.Collection) -> bpy.types.Ob
     with bpy.context.temp_override(scene=workshop, view_layer=layer, active_object=armature, object=armature):
         bpy.ops.object.mode_set(mode="EDIT")
         _add_bones(armature.data.edit_bones, horse)
+        if horse.hair:
+            _add_hair_bones(armature.data, horse.hair.strands, horse.joint_names)
         bpy.ops.object.mode_set(mode="OBJECT")
     bpy.data.scenes.remove(workshop)
     armature.data.display_type, armature.show_in_front = "WIRE", True
@@ -55,6 +57,11 @@ def animate_armature(armature: bpy.types.Object, horse: Horse, motion: Motion, f
     keys.mark(motion.confidence == 0)
 
 
+def hair_bones(strands: Strands) -> np.ndarray:
+    """[strands, bones] Their names, such as "LMane2_1"."""
+    return np.array([[f"{name}_{bone}" for bone in range(1, strands.points.shape[1])] for name in strands.names])
+
+
 def _measures(motion: Motion) -> dict[str, np.ndarray]:
     measures = {"confidence": motion.confidence.astype(float)}
     for name, values, kind in (("confidence", motion.leg_confidence, float), ("contact", motion.contacts, bool)):
@@ -76,6 +83,17 @@ def _add_bones(bones: bpy.types.ArmatureEditBones, horse: Horse) -> None:
         bone.align_roll(np.cross(LEFT, reach))
         bone.parent = bones[names[parent]] if parent >= 0 else root
         bone.use_connect = parent >= 0 and (bone.parent.tail - bone.head).length < 1e-6
+
+
+def _add_hair_bones(armature: bpy.types.Armature, strands: Strands, joint_names: np.ndarray) -> None:
+    group, parents = armature.collections.new("Hair"), joint_names[strands.parents].tolist()
+    for names, points, parent in zip(hair_bones(strands).tolist(), strands.points, parents, strict=True):
+        for name, above, head, tail in zip(names, [parent, *names], points, points[1:], strict=False):
+            bone = armature.edit_bones.new(name)
+            bone.head, bone.tail, bone.parent = head, tail, armature.edit_bones[above]
+            bone.align_roll(np.cross(LEFT, tail - head))
+            bone.use_connect = above != parent
+            group.assign(bone)
 
 
 def _tail(horse: Horse, joint: int) -> np.ndarray:

@@ -129,7 +129,9 @@ def _posed_strands(
         rotations.append(rotations[-1] @ turn)
         heads.append(heads[-1] + (rotations[-1] @ bone[..., None])[..., 0])
     return PosedSkeleton(
-        rest[:, :-1].flatten(0, 1), torch.stack(heads[:-1], 2).flatten(1, 2), torch.stack(rotations[1:], 2).flatten(1, 2)
+        rest[:, :-1].flatten(0, 1),
+        torch.stack(heads[:-1], 2).flatten(1, 2),
+        torch.stack(rotations[1:], 2).flatten(1, 2),
     )
 
 

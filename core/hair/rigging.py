@@ -18,7 +18,7 @@ NAMES = (
     *(f"{side}Mane{number + 1}" for side in "LR" for number in range(MANE_STRANDS)),
     *("Forelock", "TailHair", "LTailHair", "RTailHair"),
 )
-MANE, TAIL = slice(2 * MANE_STRANDS), slice(-3, None)
+MANE, FORELOCK, TAIL = slice(2 * MANE_STRANDS), 2 * MANE_STRANDS, slice(-3, None)
 LOCK_ROWS = np.arange(16) // 3
 """A lock of the mane or the forelock is five rows of an edge, a ridge and an edge, and then a tip."""
 RIDGE = [1, 4, 7, 10, 13, 15]
@@ -26,8 +26,8 @@ DOCK_REACH = 0.26
 """In withers heights from the tail's base. Hair is loose from there on."""
 TAIL_SIDES = np.array([(1, 0), (-0.5, 0.866), (-0.5, -0.866)])
 """How far back and how far to the left each of the tail's strands lies."""
-TAIL_STIFFNESS, LYING_STIFFNESS, STANDING_STIFFNESS = 3.0, 25.0, 8000.0
-TAIL_DRAGS, MANE_DRAG = (0.5, 0.42, 0.42), 0.25
+TAIL_STIFFNESS, MANE_STIFFNESS, FORELOCK_STIFFNESS, STANDING_STIFFNESS = 3.0, 40.0, 300.0, 8000.0
+TAIL_DRAGS, MANE_DRAG = (0.5, 0.42, 0.42), 0.15
 
 
 @dataclass(frozen=True)
@@ -64,13 +64,16 @@ def rig_hair(horse: Horse) -> Hair:
 
     # Short hair is stiff, and so is hair that stands.
     reaches = (points[:, -1] - points[:, 0]) / horse.withers_height
-    stiffness = LYING_STIFFNESS * (0.12 / np.linalg.norm(reaches, axis=1)).clip(1, 6) ** 3
+    stiffness = MANE_STIFFNESS * (0.11 / np.linalg.norm(reaches, axis=1)).clip(1, 6) ** 3
+    stiffness[FORELOCK] += FORELOCK_STIFFNESS
     stiffness += STANDING_STIFFNESS * unit(reaches)[:, 2].clip(0) ** 2
     drag = np.full(len(points), MANE_DRAG)
     stiffness[TAIL], drag[TAIL] = TAIL_STIFFNESS, TAIL_DRAGS
     samples, normals = _skin_samples(horse, joint_weights, points)
-    arrays = points, np.concatenate(root_weights), stiffness, drag, horse.vertices[samples], normals
-    strands = Strands(np.array(NAMES), *(array.astype(np.float32) for array in (*arrays, joint_weights[samples])))
+    parents = (weights.sum(2).T @ joint_weights[vertices]).argmax(1)
+    parents[MANE] = np.concatenate(root_weights)[MANE].argmax(1)
+    arrays = np.concatenate(root_weights), stiffness, drag, horse.vertices[samples], normals, joint_weights[samples]
+    strands = Strands(np.array(NAMES), points.astype(np.float32), parents, *(a.astype(np.float32) for a in arrays))
     moved = weights.any((1, 2))
     return Hair(strands, vertices[moved].astype(np.int32), weights[moved])
 

@@ -25,6 +25,10 @@ SKIN_SPACING = 0.045
 """Between the skin's samples, in the horse's heights."""
 CLEARANCE = 0.05
 """In heights too. A point keeps this far from the skin, or as far as it is at rest."""
+RUFFLED_CLEARANCE = 0.012
+"""And this much further for each radian that its bone has swung, since the locks beside it are then askew."""
+GUIDED_CLEARANCE = 0.01
+"""A strand that was seen there may come this near."""
 FLOOR_CLEARANCE = 0.02
 TOP_SPEED = 40.0
 """A horse that gets further in a frame was put there, and its hair does not feel it."""
@@ -32,15 +36,15 @@ TOP_SPEED = 40.0
 
 @dataclass(frozen=True)
 class Guides:
-    """Where the strands were seen: bounds on how far each point is from its root, along two directions."""
+    """Where the strands were seen: for each bone, bounds on its angle from an axis."""
 
-    directions: np.ndarray
-    """[frames, strands, 2, 3] Unit vectors in the world, or zero."""
+    axes: np.ndarray
+    """[frames, strands, bones, 3] Unit vectors in the world."""
     least: np.ndarray
-    """[frames, strands, bones, 2]"""
+    """[frames, strands, bones, 1] Radians."""
     most: np.ndarray
     pull: np.ndarray
-    """[frames, strands] The share of a miss that one step makes good."""
+    """[frames, strands, 1] The share of a miss that one step makes good."""
 
 
 def swing(
@@ -63,8 +67,8 @@ def swing(
     chains, trail = _Chains(strands, Ts[0]), []
 
     def step(row: float, air: np.ndarray | float, damping: float) -> None:
-        guide = guides and Guides(*(_at(values, row) for values in vars(guides).values()))
-        chains.step(_at(Ts, row), float(_at(floor, row)), _at(wind, row) + air, damping, guide)
+        guide = guides and Guides(*(at(values, row) for values in vars(guides).values()))
+        chains.step(at(Ts, row), float(at(floor, row)), at(wind, row) + air, damping, guide)
 
     for _ in range(SETTLING_STEPS):
         step(0, -speed, 4 * DAMPING)
@@ -74,7 +78,7 @@ def swing(
             step(row, 0, DAMPING)
         trail.append(np.diff(chains.points, axis=1) @ np.linalg.inv(chains.parents).swapaxes(1, 2))
     trail = np.array(trail)
-    bones = np.array([_at(trail, time / STEP_S) for time in times_s])
+    bones = np.array([at(trail, time / STEP_S) for time in times_s])
 
     parents = Ts[:, strands.parents]
     roots = carry(Ts, strands.points[:, 0], strands.root_weights) - parents[..., 3]
@@ -84,8 +88,9 @@ def swing(
 
 def carry(Ts_world_rest: np.ndarray, points: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """[..., points, 3] Where [..., joints, 3, 4] take a few resting points with [points, joints] weights."""
+    homogeneous = np.concatenate([points, np.ones_like(points[:, :1])], axis=1)
     blended = weights @ Ts_world_rest.reshape(*Ts_world_rest.shape[:-2], 12)
-    return np.einsum("...pab,pb->...pa", blended.reshape(*blended.shape[:-1], 3, 4), np.c_[points, np.ones(len(points))])
+    return np.einsum("...pab,pb->...pa", blended.reshape(*blended.shape[:-1], 3, 4), homogeneous)
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
@@ -127,6 +132,7 @@ class _Chains:
         bones = np.diff(strands.points.astype(float), axis=1)
         self.rest_directions, self.lengths = unit(bones), np.sqrt(_dot(bones, bones))
         self.clearances = np.minimum(self.skin.gaps(strands.points[:, 1:])[0], CLEARANCE * self.skin.height)
+        self.slack = np.minimum(self.clearances, GUIDED_CLEARANCE * self.skin.height)
         spring = strands.stiffness[:, None] * STEP_S**2
         self.spring = spring / (1 + spring)
         self.parents = Ts_world_rest[self.joints, :, :3]
@@ -139,21 +145,22 @@ class _Chains:
         points = np.empty_like(self.points)
         points[:, 0] = self._roots(Ts)
         points[:, 1:] = self._drift((points[:, :1] - self.points[:, :1]) / STEP_S, wind, damping)
-        if guide:
-            reaches = (points[:, 1:] - points[:, :1]) @ guide.directions.swapaxes(1, 2)
-            misses = np.minimum(np.maximum(reaches, guide.least), guide.most) - reaches
-            points[:, 1:] += guide.pull[:, None, None] * misses @ guide.directions
-        normals, levels = self._contacts(points[:, 1:], Ts, floor)
         resting = unit(self.rest_directions @ self.parents.swapaxes(1, 2))
+        freedom = 1 - guide.pull if guide else np.ones((len(points), 1))
+        normals, levels = self._contacts(points[:, 1:], Ts, floor, self._directions() - resting, freedom)
         bend, pulls = 0, np.zeros_like(points)
         for bone in range(resting.shape[1]):
             head, length, normal = points[:, bone], self.lengths[:, bone], normals[:, bone]
             reach = points[:, bone + 1] - head
             direction = unit(reach + self.spring * (length * (resting[:, bone] + bend) - reach))
-            pulls[:, bone] = direction * (length - _dot(direction, reach))
-            rise = _dot(direction, normal)
-            lifted = np.minimum(np.maximum(rise, (levels[:, bone] - _dot(head, normal)) / length), 1)
-            direction = lifted * normal + np.sqrt(np.abs(1 - lifted**2)) * unit(direction - rise * normal)
+            pulls[:, bone] = direction * freedom * (length - _dot(direction, reach))
+            if guide:
+                axis = unit(guide.axes[:, bone])
+                angle = np.arccos(_dot(direction, axis) * (1 - 1e-9))
+                allowed = np.minimum(np.maximum(angle, guide.least[:, bone]), guide.most[:, bone])
+                direction = _tilted(direction, axis, np.cos(allowed + freedom * (angle - allowed)))
+            rise = np.maximum(_dot(direction, normal), (levels[:, bone] - _dot(head, normal)) / length)
+            direction = _tilted(direction, normal, np.minimum(rise, 1))
             points[:, bone + 1], bend = head + length * direction, 0.5 * (direction - resting[:, bone])
         self.velocities = (points - self.points - RECOIL * pulls) / STEP_S
         self.points = points
@@ -161,19 +168,26 @@ class _Chains:
     def _roots(self, Ts: np.ndarray) -> np.ndarray:
         return carry(Ts, self.strands.points[:, 0], self.strands.root_weights)
 
+    def _directions(self) -> np.ndarray:
+        return (self.points[:, 1:] - self.points[:, :-1]) / self.lengths
+
     def _drift(self, root_velocities: np.ndarray, wind: np.ndarray, damping: float) -> np.ndarray:
         """Where the points would get to if no bone held them."""
-        velocities, directions = self.velocities[:, 1:], (self.points[:, 1:] - self.points[:, :-1]) / self.lengths
+        velocities, directions = self.velocities[:, 1:], self._directions()
         air = wind - velocities
         air -= (1 - DRAG_ALONG) * directions * _dot(air, directions)
         drag = self.strands.drag[:, None, None] * STEP_S * np.sqrt(_dot(air, air))
         changes = air * drag / (1 + drag) + STEP_S * (GRAVITY + damping * (root_velocities - velocities))
         return self.points[:, 1:] + STEP_S * (velocities + changes)
 
-    def _contacts(self, points: np.ndarray, Ts: np.ndarray, floor: float) -> tuple[np.ndarray, np.ndarray]:
+    def _contacts(
+        self, points: np.ndarray, Ts: np.ndarray, floor: float, swings: np.ndarray, freedom: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         """For each point, the normal and level of the plane that it must stay above: the skin's or the floor's."""
         gaps, normals = self.skin.gaps(points, Ts)
-        gaps, floor = gaps - self.clearances, floor + FLOOR_CLEARANCE * self.skin.height
+        ruffled = self.clearances + RUFFLED_CLEARANCE * self.skin.height * np.sqrt(_dot(swings, swings))
+        gaps -= self.slack + freedom[:, None] * (ruffled - self.slack)
+        floor += FLOOR_CLEARANCE * self.skin.height
         grounded = points[..., 2:] - floor < np.maximum(gaps, 0)
         return np.where(grounded, UP, normals), np.where(grounded, floor, _dot(points, normals) - gaps)
 
@@ -201,7 +215,13 @@ def _quats(rest_directions: np.ndarray, directions: np.ndarray) -> np.ndarray:
     return np.stack(quats, axis=2)
 
 
-def _at(values: np.ndarray, row: float) -> np.ndarray:
+def _tilted(directions: np.ndarray, axes: np.ndarray, cosines: np.ndarray) -> np.ndarray:
+    """Unit vectors, turned straight towards or away from their axes until the angles have these cosines."""
+    return cosines * axes + np.sqrt(np.abs(1 - cosines**2)) * unit(directions - _dot(directions, axes) * axes)
+
+
+def at(values: np.ndarray, row: float) -> np.ndarray:
+    """Between two rows."""
     before = min(int(row), len(values) - 1)
     return values[before] + (row - before) * (values[min(before + 1, len(values) - 1)] - values[before])
 
