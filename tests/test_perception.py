@@ -11,6 +11,7 @@ from hoofprint.core.perception.crops import PADDING_RGB, box_of, cut, onto_windo
 from hoofprint.core.perception.decoding import locate_landmarks
 from hoofprint.core.perception.head import HEATMAP_PX, MASK_PX
 from hoofprint.core.perception.network import load_network
+from hoofprint.core.perception.people import without_people
 from hoofprint.core.perception.tracking import gather_evidence
 from hoofprint.core.progress import silent
 from hoofprint.core.settings import Settings
@@ -59,6 +60,16 @@ def test_the_head_reads_renders_that_it_has_not_seen():
         overlaps.append((truth & (sighting.masks > 127)).sum() / (truth | (sighting.masks > 127)).sum())
     assert np.mean(hits) > 0.8
     assert np.mean(overlaps) > 0.8
+
+
+def test_a_rider_hides_the_horse_with_the_leg_and_not_with_the_seat():
+    mask, people = torch.zeros(1, MASK_PX, MASK_PX), torch.full((1, MASK_PX, MASK_PX), -9.0)
+    mask[:, 30:50, 15:65] = mask[:, 22:30, 37:43] = 1
+    people[:, 10:46, 37:43] = 9
+    kept, hidden = (each[0] > 0.5 for each in without_people(mask, 0 * mask, people))
+    assert not kept[:46, 37:43].any()
+    assert not (kept | hidden)[:30].any()
+    assert (kept ^ hidden)[30:50, 15:65].all()
 
 
 @pytest.fixture(scope="module")

@@ -38,7 +38,7 @@ class Prediction(NamedTuple):
     """[HEADINGS]"""
 
 
-def _convolution(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
+def convolution(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
     return nn.Sequential(
         nn.Conv2d(inputs, outputs, kernel, stride, (kernel - stride) // 2, bias=False),
         nn.BatchNorm2d(outputs),
@@ -61,13 +61,13 @@ class Head(nn.Module):
             nn.Linear(4 * WIDTH, 256), nn.GELU(), nn.Linear(256, 1 + HEADINGS + 2 * len(LANDMARKS))
         )
         # Patches are wider than a leg, so edges come from the pixels.
-        self.edges = nn.Sequential(_convolution(3, FINEST_WIDTH, 4, 2), _convolution(FINEST_WIDTH, FINEST_WIDTH))
-        self.edges_down = _convolution(FINEST_WIDTH, FINE_WIDTH, 2, 2)
+        self.edges = nn.Sequential(convolution(3, FINEST_WIDTH, 4, 2), convolution(FINEST_WIDTH, FINEST_WIDTH))
+        self.edges_down = convolution(FINEST_WIDTH, FINE_WIDTH, 2, 2)
         self.up = nn.Conv2d(WIDTH, 4 * FINE_WIDTH, 1)
-        self.fine = _convolution(FINE_WIDTH, FINE_WIDTH)
+        self.fine = convolution(FINE_WIDTH, FINE_WIDTH)
         self.coarse_maps = nn.Conv2d(WIDTH, len(LANDMARKS) + 1, 1)
         self.fine_maps = nn.Conv2d(FINE_WIDTH, len(LANDMARKS) + FINEST_WIDTH, 1)
-        self.outline = nn.Sequential(_convolution(FINEST_WIDTH, FINEST_WIDTH), nn.Conv2d(FINEST_WIDTH, 1, 1))
+        self.outline = nn.Sequential(convolution(FINEST_WIDTH, FINEST_WIDTH), nn.Conv2d(FINEST_WIDTH, 1, 1))
         self.hidden = nn.Conv2d(WIDTH, 4, 1)
         self.depth_maps = nn.Conv2d(WIDTH, len(LANDMARKS), 1)
 
@@ -75,27 +75,27 @@ class Head(nn.Module):
         """From the backbone's features, and the [crops, 280, 280, 3] uint8 pixels that they came from."""
         tokens = self.embed(self.standardise(features.flatten(0, 1)).view_as(features)) + self.positions
         for neighbours, block in zip(self.neighbours, self.blocks, strict=True):
-            tokens = block(tokens + neighbours(_as_grid(tokens)).flatten(2).transpose(1, 2))
+            tokens = block(tokens + neighbours(as_grid(tokens)).flatten(2).transpose(1, 2))
         tokens = self.norm(tokens)
         pooled = self.pools(tokens).softmax(1).transpose(1, 2) @ tokens
         present, headings, in_picture, depths = self.whole(pooled.flatten(1)).split(
             [1, HEADINGS, *2 * [len(LANDMARKS)]], 1
         )
 
-        grid = _as_grid(tokens)
-        pixels = _resize(crops.permute(0, 3, 1, 2) / 255, 2 * MASK_PX).sqrt()
+        grid = as_grid(tokens)
+        pixels = resize(crops.permute(0, 3, 1, 2) / 255, 2 * MASK_PX).sqrt()
         edges = self.edges(pixels - 0.6)
         fine = self.fine(functional.pixel_shuffle(self.up(grid), 2) + self.edges_down(edges))
         coarse_heatmaps, coarse_mask = self.coarse_maps(grid).split([len(LANDMARKS), 1], 1)
         fine_heatmaps, outline = self.fine_maps(fine).split([len(LANDMARKS), FINEST_WIDTH], 1)
-        mask = self.outline(_resize(outline, MASK_PX) + edges) + _resize(coarse_mask, MASK_PX)
-        heatmaps = 2 * (_resize(coarse_heatmaps, HEATMAP_PX) + fine_heatmaps).flatten(2)
-        depths = depths + (heatmaps.detach().softmax(2) * _resize(self.depth_maps(grid), HEATMAP_PX).flatten(2)).sum(2)
+        mask = self.outline(resize(outline, MASK_PX) + edges) + resize(coarse_mask, MASK_PX)
+        heatmaps = 2 * (resize(coarse_heatmaps, HEATMAP_PX) + fine_heatmaps).flatten(2)
+        depths = depths + (heatmaps.detach().softmax(2) * resize(self.depth_maps(grid), HEATMAP_PX).flatten(2)).sum(2)
         return Prediction(
             present=present[:, 0],
             any_horse=self.any_horse(tokens).view(-1, GRID, GRID),
             mask=2 * mask[:, 0],
-            hidden=2 * _resize(functional.pixel_shuffle(self.hidden(grid), 2), MASK_PX)[:, 0],
+            hidden=2 * resize(functional.pixel_shuffle(self.hidden(grid), 2), MASK_PX)[:, 0],
             heatmaps=heatmaps,
             in_picture=in_picture,
             depths=0.3 * depths,
@@ -103,11 +103,11 @@ class Head(nn.Module):
         )
 
 
-def _as_grid(tokens: Tensor) -> Tensor:
+def as_grid(tokens: Tensor) -> Tensor:
     return tokens.unflatten(1, (GRID, GRID)).permute(0, 3, 1, 2)
 
 
-def _resize(maps: Tensor, size: int) -> Tensor:
+def resize(maps: Tensor, size: int) -> Tensor:
     return functional.interpolate(maps.contiguous(memory_format=torch.channels_last), (size, size), mode="bilinear")
 
 

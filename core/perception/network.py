@@ -1,4 +1,4 @@
-"""The backbone and the head together: what one look at a window of a picture shows."""
+"""The backbone and its heads together: what one look at a window of a picture shows."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -11,6 +11,7 @@ from .backbone import load_backbone
 from .crops import cut
 from .decoding import locate_landmarks
 from .head import load_head
+from .people import load_people_head, without_people
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Network:
     def __init__(self, device: str) -> None:
         self.device = device
         self.backbone, self.head = merge_adapters(load_backbone()).to(device), load_head().to(device)
+        self.people_head = load_people_head().to(device)
 
     def look(self, picture: np.ndarray, window: np.ndarray) -> Sighting:
         return self.read(cut(picture, window)[None], window[None], picture.shape[1::-1])[0]
@@ -41,7 +43,9 @@ class Network:
     def read(self, crops: np.ndarray, windows: np.ndarray, size: tuple[int, ...]) -> list[Sighting]:
         """Crops that were cut under these windows from pictures of this width and height."""
         pixels = torch.from_numpy(crops).to(self.device)
-        prediction = self.head(self.backbone(pixels), pixels)
+        features = self.backbone(pixels)
+        prediction, people = self.head(features, pixels), self.people_head(features, pixels)
+        masks, hidden = without_people(prediction.mask.sigmoid(), prediction.hidden.sigmoid(), people)
         found = locate_landmarks(prediction.heatmaps)
         points = (windows[:, None, :2] + windows[:, None, 2:] * found.points.cpu().numpy()).astype(np.float32)
         in_frame = ((points >= 0) & (points <= size)).all(2)
@@ -51,8 +55,8 @@ class Network:
             "landmark_depths": prediction.depths,
             "side_odds": found.side_odds,
             "headings": prediction.headings.softmax(1),
-            "masks": (255 * prediction.mask.sigmoid()).round().byte(),
-            "hidden": (255 * prediction.hidden.sigmoid()).round().byte(),
+            "masks": (255 * masks).round().byte(),
+            "hidden": (255 * hidden).round().byte(),
             "any_horse": prediction.any_horse.sigmoid(),
         }
         arrays = {name: values.cpu().numpy() for name, values in tensors.items()}

@@ -26,24 +26,31 @@ def load_teacher() -> Sam2Model:
     return Sam2Model.from_pretrained(TEACHER, config=config).eval()
 
 
+def normalised(picture: np.ndarray) -> torch.Tensor:
+    """[1, 3, height, width] As the teachers take it."""
+    return torch.tensor((picture / 255 - IMAGENET_MEAN) / IMAGENET_STD).permute(2, 0, 1)[None].float()
+
+
 @torch.inference_mode()
+def logits_of(teacher: Sam2Model, crop: np.ndarray, box: np.ndarray, points: np.ndarray | None = None) -> np.ndarray:
+    """Of the thing in the box, over a crop of TEACHER_PX and at a quarter of its size."""
+    prompts = {"input_boxes": torch.tensor(box).view(1, 1, 4).float()}
+    if points is not None:
+        prompts["input_points"] = torch.tensor(points).view(1, 1, -1, 2).float()
+        prompts["input_labels"] = torch.ones(1, 1, len(points), dtype=torch.long)
+    return teacher(pixel_values=normalised(crop), multimask_output=False, **prompts).pred_masks[0, 0, 0].numpy()
+
+
 def segment(teacher: Sam2Model, picture: np.ndarray, box: np.ndarray, points: np.ndarray) -> np.ndarray:
     """A uint8 mask of the thing in the box that covers the points."""
     size = np.array(picture.shape[1::-1])
     margin = 0.1 * np.ptp(box, axis=0).max()
     low, high = (box[0] - margin).clip(0).astype(int), np.minimum(box[1] + margin, size).astype(int)
     window = np.s_[low[1] : high[1], low[0] : high[0]]
-    pixels = (cv2.resize(picture[window], (TEACHER_PX, TEACHER_PX)) / 255 - IMAGENET_MEAN) / IMAGENET_STD
     box, points = ((corners - low) / (high - low) * TEACHER_PX for corners in (box, points))
-    logits = teacher(
-        pixel_values=torch.tensor(pixels).permute(2, 0, 1)[None].float(),
-        input_boxes=torch.tensor(box).view(1, 1, 4).float(),
-        input_points=torch.tensor(points).view(1, 1, -1, 2).float(),
-        input_labels=torch.ones(1, 1, len(points), dtype=torch.long),
-        multimask_output=False,
-    ).pred_masks[0, 0, 0]
+    logits = logits_of(teacher, cv2.resize(picture[window], (TEACHER_PX, TEACHER_PX)), box, points)
     mask = np.zeros(picture.shape[:2], np.uint8)
-    mask[window] = 255 * (cv2.resize(logits.numpy(), (high - low).tolist(), interpolation=cv2.INTER_CUBIC) > 0)
+    mask[window] = 255 * (cv2.resize(logits, (high - low).tolist(), interpolation=cv2.INTER_CUBIC) > 0)
     return mask
 
 
