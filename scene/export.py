@@ -1,6 +1,5 @@
 """Write a scene's horses in other formats: all of the files, or none."""
 
-import io
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout, suppress
@@ -53,7 +52,7 @@ def export_file(blend: Path, path: Path, frames: slice | None = None, overwrite:
     if not os.path.isfile(blend):
         raise HoofprintError(f"{blend} is not a file. Check the path.")
     try:
-        with redirect_stdout(io.StringIO()):  # operators print their reports
+        with _quietly():
             bpy.ops.wm.open_mainfile(filepath=str(blend.absolute()), load_ui=False, use_scripts=False)
     except RuntimeError as error:
         raise HoofprintError(
@@ -61,6 +60,17 @@ def export_file(blend: Path, path: Path, frames: slice | None = None, overwrite:
         ) from error
     scene = bpy.context.scene
     return export(scene, path, frames and _scene_frames(scene, frames, blend), overwrite=overwrite)
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Blender reports the reading of a file from Python and from C."""
+    with open(os.dup(1), "w") as kept, open(os.devnull, "w") as nowhere, redirect_stdout(nowhere):
+        os.dup2(nowhere.fileno(), 1)
+        try:
+            yield
+        finally:
+            os.dup2(kept.fileno(), 1)
 
 
 def _scene_frames(scene: bpy.types.Scene, frames: slice, blend: Path) -> list[int]:

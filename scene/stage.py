@@ -18,7 +18,7 @@ def add_stage(scene: bpy.types.Scene) -> None:
     scene.collection.children.link(stage)
     scene.world = _sky()
     scene.render.engine = "CYCLES"  # EEVEE needs a graphics driver, which a render node may lack
-    scene.cycles.samples, scene.cycles.preview_samples = 32, 16
+    scene.cycles.samples = scene.cycles.preview_samples = 16
     scene.cycles.max_bounces = 4
     scene.render.dither_intensity = 0  # it would add grain to the coat
 

@@ -246,16 +246,16 @@ def test_help_imports_nothing_heavy():
     assert imported.isdisjoint({"numpy", "torch", "bpy", "av", "rich"})
 
 
-def test_export_writes_the_splats_or_says_why_not(monkeypatch, capsys):
+def test_export_writes_the_splats_or_says_why_not(monkeypatch, capfd):
     monkeypatch.delitem(sys.modules, "hoofprint.scene.build")
     from hoofprint.scene.build import save_scene
 
     sample = Path(__file__).with_name("blender") / "version-1.hoofprint.npz"
     save_scene(load_result(sample), Path("horse.blend"))
     assert run(["export", "horse.blend", "-o", "out/horse.ply", "--frames=-2:"]) == 0
-    written = capsys.readouterr().out.split()
+    written = capfd.readouterr().out.split()
     assert len(written) == 2 and all(Path(path).read_bytes().startswith(b"ply") for path in written)
     assert run(["export", "horse.blend", "-o", written[0]]) == 1
-    assert "exists already" in capsys.readouterr().err
+    assert "exists already" in capfd.readouterr().err
     assert run(["export", "horse.blend", "-o", written[0], "--overwrite"]) == 0
     assert run(["export", "horse.blend", "-o", "out/horse.ply", "--frames", "seven"]) == 2

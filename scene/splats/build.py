@@ -3,10 +3,11 @@
 import bpy
 
 from ...core.result import Avatar, Horse
+from ..mesh import store_on_vertices
 from ..nodes import GeometryGraph, new_geometry_graph
 from ..roles import Role, add_part
 from .binding import at_splats, bound_vertices, posed_points
-from .light import shading, vertex_normals
+from .light import shading, with_normals
 from .materials import filmed_quad_material, relit_quad_material, shadow_material
 from .quads import Eye, active_eye, sorted_quads
 from .switches import GAUSSIANS, MODIFIER, NATIVE_SLOT, RELIT
@@ -21,6 +22,8 @@ def add_splats(
     avatar: Avatar, horse: Horse, body: bpy.types.Object, collection: bpy.types.Collection
 ) -> bpy.types.Object:
     name = f"{collection.name} Splats"
+    if avatar.bumps is not None:
+        store_on_vertices(body.data, "bump", "FLOAT", avatar.bumps)
     splats = add_part(collection, Role.SPLATS, bound_vertices(avatar, horse, name), body.parent)
     splats.modifiers.new(MODIFIER, "NODES").node_group = _node_group(avatar, horse, body, name)
     if hasattr(splats, "cycles"):  # Cycles is an add-on, and may be off
@@ -40,11 +43,12 @@ def _node_group(avatar: Avatar, horse: Horse, body: bpy.types.Object, name: str)
     relit, eye = inputs.outputs[RELIT], active_eye(graph)
     posed = graph.node("GeometryNodeObjectInfo", body, transform_space="RELATIVE").outputs["Geometry"]
 
-    filmed = _as_filmed(graph, avatar, horse, posed, eye)
+    surface = with_normals(graph, posed)
+    filmed = _as_filmed(graph, avatar, horse, surface, eye)
     rgb = graph.switch("VECTOR", relit, filmed, graph.read("albedo"))
     colour = graph.rgba(rgb, graph.alpha(graph.read("colour", "FLOAT_COLOR")))
     # A lit quad lies along the body, since Cycles lights no face from behind. Others lie across the view, in one order.
-    normal = graph.switch("VECTOR", relit, eye.backwards, at_splats(graph, posed, vertex_normals(graph)))
+    normal = graph.switch("VECTOR", relit, eye.backwards, at_splats(graph, surface, graph.read("bumped_normal")))
     vertices = graph.write(graph.write(inputs, "colour", colour, "FLOAT_COLOR"), "facing", normal)
     points = graph.node("NodeReroute", posed_points(graph, vertices, posed), name=GAUSSIANS, label=GAUSSIANS)
 
@@ -59,12 +63,10 @@ def _node_group(avatar: Avatar, horse: Horse, body: bpy.types.Object, name: str)
     return graph.tree
 
 
-def _as_filmed(
-    graph: GeometryGraph, avatar: Avatar, horse: Horse, posed: bpy.types.NodeSocket, eye: Eye
-) -> bpy.types.Node:
+def _as_filmed(graph: GeometryGraph, avatar: Avatar, horse: Horse, surface: bpy.types.Node, eye: Eye) -> bpy.types.Node:
     colour = graph.read("colour")
     if avatar.light is None:
         return colour
-    shaded = shading(graph, posed, avatar.light, horse.withers_height, eye.direction)
+    shaded = shading(graph, surface, avatar.light, horse.withers_height, eye.direction)
     diffuse, gloss = (at_splats(graph, shaded, graph.read(name)) for name in ("diffuse", "gloss"))
     return graph.vector("MULTIPLY_ADD", colour, diffuse, gloss)

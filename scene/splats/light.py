@@ -13,17 +13,17 @@ SHADOW_LIFT = 0.02
 
 
 def shading(graph: GeometryGraph, body: Any, light: Light, withers_height: float, to_eye: Any) -> bpy.types.Node:
-    """The body with `diffuse`, the factor on the coat's colour, and `gloss`, which is added to the product."""
+    """To a body `with_normals`, add `diffuse`, the factor on the coat's colour, and `gloss`, which is added after."""
     math, vector = graph.math, graph.vector
     towards_sun, sun, sky, ground = (each.tolist() for each in (light.towards_sun, light.sun, light.sky, light.ground))
     wide, narrow, mirror, rim = light.gloss.tolist()
-    normal, direct = graph.read("smooth_normal"), graph.read("direct", "FLOAT")
+    normal, direct = graph.read("bumped_normal"), graph.read("direct", "FLOAT")
     to_sun, facing = vector("DOT_PRODUCT", normal, towards_sun), vector("DOT_PRODUCT", normal, to_eye)
     upward = graph.components(normal)[2]
 
-    start = vector("MULTIPLY_ADD", normal, [SHADOW_LIFT * withers_height] * 3, graph.node("GeometryNodeInputPosition"))
+    lift = vector("SCALE", graph.read("smooth_normal"), SHADOW_LIFT * withers_height)
+    start = vector("ADD", graph.node("GeometryNodeInputPosition"), lift)
     shadowed = graph.node("GeometryNodeRaycast", body, named={"Source Position": start, "Ray Direction": towards_sun})
-    body = graph.write(body, "smooth_normal", vertex_normals(graph))
     body = graph.write(body, "direct", math("MULTIPLY", to_sun, math("SUBTRACT", 1, shadowed)), "FLOAT")
     graph.feed(body.inputs["Selection"], math("GREATER_THAN", to_sun, 0))  # the others cast no ray, and get 0
 
@@ -32,7 +32,7 @@ def shading(graph: GeometryGraph, body: Any, light: Light, withers_height: float
     body = graph.write(body, "diffuse", vector("MULTIPLY_ADD", direct, sun, ambient))
 
     half_angle = math("SQRT", math("MULTIPLY_ADD", vector("DOT_PRODUCT", to_eye, towards_sun), 0.5, 0.5001))
-    halfway = math("MAXIMUM", math("DIVIDE", math("ADD", to_sun, facing), math("MULTIPLY", half_angle, 2)), 0)
+    halfway = math("MAXIMUM", math("DIVIDE", math("ADD", to_sun, facing), math("MULTIPLY", half_angle, 2)), 0.2)
     lobes = math("MULTIPLY", math("POWER", halfway, WIDE_POWER), wide)
     lobes = math("MULTIPLY_ADD", math("POWER", halfway, NARROW_POWER), narrow, lobes)
     glint = math("DIVIDE", math("MULTIPLY", direct, lobes), math("MAXIMUM", half_angle, 0.3))
@@ -45,7 +45,19 @@ def shading(graph: GeometryGraph, body: Any, light: Light, withers_height: float
     return graph.write(body, "gloss", gloss)
 
 
-def vertex_normals(graph: GeometryGraph) -> bpy.types.Node:
+def with_normals(graph: GeometryGraph, body: Any) -> bpy.types.Node:
+    """The body with its `smooth_normal`, and the `bumped_normal` that it would have if each `bump` moved its vertex."""
+    body = graph.write(body, "smooth_normal", _vertex_normals(graph))
+    rise = graph.vector("SCALE", graph.read("smooth_normal"), graph.read("bump", "FLOAT"))
+    bumped, index = (
+        graph.node("GeometryNodeSetPosition", body, named={"Offset": rise}),
+        graph.node("GeometryNodeInputIndex"),
+    )
+    normal = graph.node("GeometryNodeSampleIndex", bumped, _vertex_normals(graph), index, data_type="FLOAT_VECTOR")
+    return graph.write(body, "bumped_normal", normal)
+
+
+def _vertex_normals(graph: GeometryGraph) -> bpy.types.Node:
     """Weighted by area, as `core`'s are. Blender's own are weighted by angle."""
     weighted = graph.vector("SCALE", graph.node("GeometryNodeInputNormal"), graph.node("GeometryNodeInputMeshFaceArea"))
     mean = graph.node("GeometryNodeFieldOnDomain", weighted, domain="FACE", data_type="FLOAT_VECTOR")

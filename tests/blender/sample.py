@@ -72,12 +72,15 @@ def patchy_avatar(horse, random, count=3000):
     return Avatar(texture, 0.5, faces.astype(np.int32), *(array.astype(np.float32) for array in floats))
 
 
-def sunny(avatar):
-    """With a low sun beside the camera, and an albedo of one colour."""
+def sunny(avatar, horse):
+    """With a low sun beside the camera, ripples, and an albedo of one colour."""
     colours = {"sun": (0.9, 0.8, 0.6), "sky": (0.4, 0.5, 0.6), "ground": (0.2, 0.15, 0.1), "haze": (0.01, 0.02, 0.03)}
     fields = {"towards_sun": (-0.48, -0.64, 0.6), "gloss": (0.1, 0.3, 0.15, 0.2), **colours}
     light = Light(**{name: np.float32(values) for name, values in fields.items()})
-    return replace(avatar, light=light, splat_albedos=np.tile(np.float32(ALBEDO), (len(avatar.splat_faces), 1)))
+    bumps = 0.005 * np.sin(30 * horse.vertices[:, 0])
+    return replace(
+        avatar, light=light, bumps=bumps, splat_albedos=np.tile(np.float32(ALBEDO), (len(avatar.splat_faces), 1))
+    )
 
 
 def main(folder):
@@ -91,7 +94,7 @@ def main(folder):
     shapes = (), (3,), (len(LANDMARKS), 2), *3 * [(len(LANDMARKS),)], (8,), (4, 4)
     evidence = Evidence(*(np.zeros((FRAMES, *shape), np.float32) for shape in shapes))
     save_result(Result(footage, evidence, horse, motion, camera, avatar), folder / "sample.hoofprint.npz")
-    save_result(Result(footage, evidence, horse, motion, camera, sunny(avatar)), folder / "sunny.hoofprint.npz")
+    save_result(Result(footage, evidence, horse, motion, camera, sunny(avatar, horse)), folder / "sunny.hoofprint.npz")
 
     vertices = posed_vertices(horse, motion, slice(None))
     views = list(zip(vertices[:, ::100], camera.T_world_camera, camera.focal_px, strict=True))
@@ -101,7 +104,7 @@ def main(folder):
         landscape_pixels=[project(*view, LANDSCAPE)[:, :2] for view in views],
         portrait_pixels=[project(*view, PORTRAIT)[:, :2] for view in views],
         sunny_colours=[
-            filmed_gaussians(horse, sunny(avatar), posed, pose[:3, 3]).colours.numpy()
+            filmed_gaussians(horse, sunny(avatar, horse), posed, pose[:3, 3]).colours.numpy()
             for posed, pose in zip(vertices, camera.T_world_camera, strict=True)
         ],
         splat_rotations=roma.unitquat_to_rotmat(roma.quat_wxyz_to_xyzw(torch.tensor(avatar.splat_quats))),
