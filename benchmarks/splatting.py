@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..core.avatar.splats import bind_splats
+from ..core.avatar.tiles import tile
 from ..core.body.model import load_body, motion_of
 from ..core.body.skeleton import FREEDOMS
 from ..core.result import Avatar
@@ -28,7 +28,7 @@ def horse_in_view() -> tuple[Gaussians, Tensor]:
     horse = body.horse(torch.zeros(len(body.shape_names)), 1.6)
     texture = np.random.default_rng(0).integers(256, size=(256, 256, 3), dtype=np.uint8)
     standing = motion_of(torch.zeros(1, len(FREEDOMS)), torch.tensor(horse.joints[:1]), np.ones(1))
-    avatar = Avatar(texture, 1.0, **bind_splats(horse, standing, texture))
+    avatar = tile(horse, standing).wearing(texture)
     view = View.aimed(EYE, (horse.vertices.min(axis=0) + horse.vertices.max(axis=0)) / 2, FOCAL_PX, SIZE)
     return posed_gaussians(horse, avatar, torch.tensor(horse.vertices)), torch.tensor(view.T_world_camera).float()
 

@@ -10,7 +10,7 @@ import torch
 from splatting_reference import pictures_and_gradients, relative_errors, render_plainly
 from studio import FOCAL_PX, SIZE, T_WORLD_CAMERA, plain_horse, turning
 
-from hoofprint.core.avatar.splats import bind_splats
+from hoofprint.core.avatar.tiles import tile
 from hoofprint.core.body.model import posed_vertices
 from hoofprint.core.raster import project, rasterise
 from hoofprint.core.result import Avatar
@@ -101,7 +101,7 @@ def test_the_avatars_splats_fill_the_meshs_outline(device):
     horse = plain_horse()
     motion, texture = turning(horse, [35]), np.full((8, 8, 3), 188, np.uint8)
     vertices = posed_vertices(horse, motion, [0])[0]
-    avatar = Avatar(texture, 1.0, **bind_splats(horse, motion, texture))
+    avatar = tile(horse, motion).wearing(texture)
     gaussians = posed_gaussians(horse, avatar, torch.tensor(vertices, device=device))
     colour, alpha = (
         part.cpu().numpy() for part in render(gaussians, torch.tensor(T_WORLD_CAMERA), FOCAL_PX, SIZE, 0.01)

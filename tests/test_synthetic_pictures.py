@@ -9,7 +9,7 @@ from hoofprint.training.synthetic.clips import random_clip
 from hoofprint.training.synthetic.ground import Ground
 from hoofprint.training.synthetic.light import daylight, direction
 from hoofprint.training.synthetic.pictures import random_picture
-from hoofprint.training.synthetic.render import Quality, Stage, render
+from hoofprint.training.synthetic.render import LitStage, Quality, Stage
 from hoofprint.training.synthetic.surfaces import capsules
 from hoofprint.training.synthetic.view import View
 
@@ -77,7 +77,7 @@ def test_a_ball_casts_its_shadow_away_from_the_sun():
     light = daylight(direction(0.0, np.pi / 4), 1.0, 0.2, 0.0, grey)
     stage = Stage([capsules(np.array([[centre, centre]]), 0.2, grey)], Ground(grey, grey, 0.0, 0.0), light, centre)
     view = View.aimed(np.array([0, -4.0, 3.0]), centre, 200.0, (100, 100))
-    image, _ = render(stage, view, np.zeros((100, 100, 3)), Quality())
+    image, _ = LitStage(stage, Quality()).render(view, np.zeros((100, 100, 3)))
     columns, rows = view.project(np.array([[-0.6, 0, 0], [0.6, 0, 0]]))[:, :2].astype(int).T
     shadowed, sunlit = image[rows, columns, 0]
     assert shadowed < 0.3 * sunlit

@@ -12,7 +12,7 @@ from test_solve import HEIGHT_M, SIZE, Take
 from varen_files import forward, made_up_model, wild_motion, write_current
 
 from hoofprint.core.avatar import make_avatar
-from hoofprint.core.avatar.atlas import mirrored_vertices, texture_places
+from hoofprint.core.avatar.sites import mirrored_vertices, texture_places
 from hoofprint.core.body.model import load_body, posed_vertices
 from hoofprint.core.body.skeleton import PUBLIC_LANDMARKS, Part
 from hoofprint.core.camera.path import CameraPath
@@ -138,7 +138,7 @@ def test_no_face_is_smeared_across_the_texture(body, source):
 
 def test_twins_are_found_by_the_uvs(body):
     ours, standing = load_body(), body.standing
-    twins = mirrored_vertices(ours.faces.numpy(), ours.face_uvs.numpy(), len(ours.template))
+    twins = mirrored_vertices(ours.faces.numpy(), ours.face_uvs.numpy())
     np.testing.assert_array_equal(twins, ours.mirror)
     misses = standing.template[standing.mirror] * torch.tensor([1, -1, 1]) - standing.template
     assert misses.norm(dim=1).quantile(0.99) < 0.04

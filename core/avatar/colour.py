@@ -35,3 +35,8 @@ def sample(picture: np.ndarray, places: np.ndarray) -> np.ndarray:
     grid = torch.from_numpy(places.astype(np.float32) * 2 - 1)[None, None]
     planes = torch.from_numpy(picture).permute(2, 0, 1)[None]
     return torch.nn.functional.grid_sample(planes, grid, padding_mode="border", align_corners=False)[0, :, 0].T.numpy()
+
+
+def gamma_encoded(linear: torch.Tensor) -> torch.Tensor:
+    """Nearly sRGB, for losses: its slope stays finite at black and below it."""
+    return linear.sign() * ((linear.abs() + 0.002) ** 0.42 - 0.002**0.42) * 1.078

@@ -1,10 +1,9 @@
-"""Colouring what the footage did not show: from the horse's other side, and then from the surface around."""
+"""A first guess at what the footage did not show: from the horse's other side, and then from the surface around."""
 
 import numpy as np
 
 from ..body.skeleton import Part
-from .atlas import Atlas
-from .colour import difference, ramp, to_srgb
+from .colour import difference, ramp
 from .fusion import Coat
 from .surface import Surface
 
@@ -18,15 +17,12 @@ FIRMNESS = 30
 """How closely the fill keeps to a well supported colour."""
 
 
-def complete_texture(coat: Coat, surface: Surface, atlas: Atlas) -> np.ndarray:
-    """[side, side, 3] uint8 sRGB."""
-    symmetry, eyes = _symmetry(coat, surface), surface.part == Part.EYE
-    base = _base_colours(coat, symmetry, surface)
-    base[eyes] = EYE
-    values = atlas.interpolation @ np.column_stack([base, symmetry, ~eyes]).astype(np.float32)
-    twins = coat.texels.take(atlas.mirror, axis=0)
-    layers = values[:, 4:] * (coat.texels + (1 - coat.texels[:, 3:]) * values[:, 3:4] * twins)
-    return atlas.picture(to_srgb(layers[:, :3] + (1 - layers[:, 3:]) * values[:, :3]))
+def filled(coat: Coat, surface: Surface) -> tuple[np.ndarray, np.ndarray]:
+    """A smooth colour for every vertex, and from 0 to 1 how far each may take its twin's detail."""
+    symmetry = _symmetry(coat, surface)
+    colours = _base_colours(coat, symmetry, surface)
+    colours[surface.part == Part.EYE] = EYE
+    return colours.clip(0, 1), symmetry.astype(np.float32)
 
 
 def _symmetry(coat: Coat, surface: Surface) -> np.ndarray:

@@ -1,11 +1,16 @@
-"""Merging the keyframes. Broad colour is their consensus; detail comes from the best one alone, and so stays sharp."""
+"""Merging the keyframes, with the light taken out. Broad colour is their consensus; detail is the best one's alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .atlas import Atlas
+from ..result import Horse, Light
+from .alignment import aligned_to_coat, aligned_to_outline, is_patterned
+from .bumps import fit_bumps
 from .colour import difference, ramp, sample, to_linear
+from .light import Spots, bumped_normals, shade
+from .light_fit import fit_light
+from .sites import Sites
 from .surface import Surface
 from .views import View
 
@@ -16,57 +21,113 @@ PATCH_RADIUS, FEATHER_RADIUS = 0.07, 0.008
 RANK_DISCOUNT = 0.95
 DARK = 0.004
 """Added to colours before one is divided by another, as the ratios of dark pixels are noise."""
+LEAST_DIFFUSE = 0.2
+"""The share of a colour that is never put down to gloss."""
 
 
 @dataclass(frozen=True)
 class Coat:
-    """What the footage showed, in linear light."""
+    """What the footage showed. Colours are linear, and give it back when `light` shades them."""
 
+    views: list[View]
+    light: Light
+    shading: np.ndarray
+    """[vertices, views, 6] The light's factor and gloss."""
     colours: np.ndarray
-    """[vertices, 3] The consensus."""
+    """[vertices, 3] The consensus. What no view saw has the colour of what was in front of it."""
+    patched: np.ndarray
+    """[vertices, 3] Likewise, with the best view's detail."""
     support: np.ndarray
     """[vertices] 0 to 1: how well the consensus is founded."""
-    seen: np.ndarray
-    """[vertices] 0 to 1: where there is detail."""
-    texels: np.ndarray
-    """[texels, 4] Colour times coverage, and coverage."""
+    shares: np.ndarray
+    """[vertices, views] Of the detail. They add up to `seen`."""
+    gains: np.ndarray
+    """[vertices, views, 3] They match each view's broad colour to the consensus."""
+    bumps: np.ndarray | None = None
+
+    @property
+    def seen(self) -> np.ndarray:
+        """[vertices] 0 to 1: where there is detail."""
+        return ramp(self.support, 0.08, 0.5)
+
+    def detail_at(self, sites: Sites, faces: np.ndarray) -> np.ndarray:
+        """[sites, 4] Colour times coverage, and coverage."""
+        detail = np.zeros((len(sites.face), 4), np.float32)
+        for index, view in enumerate(self.views):
+            share = self.shares[:, index]
+            chosen = np.flatnonzero((share[faces] > 0).any(axis=1)[sites.face])
+            if len(chosen):
+                table = np.column_stack([view.places, share, self.gains[:, index], self.shading[:, index]])
+                places, share, gains, shading = np.hsplit(sites.interpolation[chosen] @ table, [2, 3, 6])
+                coverage = share * sample(view.trust, places)
+                colours = (_unlit(sample(to_linear(view.keyframe.picture), places), shading) + DARK) * gains - DARK
+                detail[chosen] += np.hstack([colours.clip(0, 1) * coverage, coverage])
+        return detail
 
 
-def fuse(views: list[View], surface: Surface, atlas: Atlas) -> Coat:
-    colours = np.stack([view.colours for view in views], axis=1)
-    support = np.stack([view.support for view in views], axis=1)
-    weights = support * np.stack([view.merit for view in views], axis=1)
-    consensus, seen = _consensus(colours, weights), ramp(support.max(axis=1), 0.08, 0.5)
-    nearby = surface.smooth(support, PATCH_RADIUS)[..., None] + 1e-9
+def fuse(views: list[View], horse: Horse, surface: Surface, align: bool = True) -> Coat:
+    """`align` corrects the fit by optical flow: first to each view's outline, then to the coat that all of them give."""
+    outlined = [aligned_to_outline(view) for view in views] if align else views
+    light, spots = fit_light(outlined, horse, surface)
+    if align and len(views) > 1 and is_patterned(outlined, surface):
+        coat = _merge(outlined, light, spots, surface)
+        expected = coat.patched[:, None] * coat.shading[..., :3] + coat.shading[..., 3:]
+        views = [aligned_to_coat(view, horse, expected[:, index]) for index, view in enumerate(views)]
+    else:
+        views = outlined
+    light, bumps = fit_bumps(views, spots, light, horse, surface)
+    spots = [
+        each._replace(normals=bumped_normals(horse, view.keyframe.vertices, view.normals, bumps))
+        for each, view in zip(spots, views, strict=True)
+    ]
+    return replace(_merge(views, light, spots, surface), bumps=bumps)
 
-    def broadly(values: np.ndarray) -> np.ndarray:
+
+def _unlit(colours: np.ndarray, shading: np.ndarray) -> np.ndarray:
+    return np.maximum(colours - shading[..., 3:], LEAST_DIFFUSE * colours) / shading[..., :3]
+
+
+def _merge(views: list[View], light: Light, spots: list[Spots], surface: Surface) -> Coat:
+    shading = np.stack([np.hstack(shade(light, each)) for each in spots], axis=1)
+    filmed, trusted = (np.stack(values, axis=1) for values in zip(*(view.sampled() for view in views), strict=True))
+    colours, support = _unlit(filmed, shading), trusted * np.stack([view.clear for view in views], axis=1)
+    # What lies in the shade says little about its colour.
+    weights = support * np.stack([view.merit for view in views], axis=1) * np.sqrt(shading[..., 1])
+    consensus = _consensus(colours, weights + 1e-6 * trusted + 1e-12)
+
+    def broadly(values: np.ndarray, radius: float) -> np.ndarray:
         """[vertices, views, channels] averaged over what each view saw nearby."""
-        return surface.smooth(support[..., None] * values, PATCH_RADIUS) / nearby
+        sums = surface.smooth(np.dstack([support[..., None] * values, support]), radius)
+        return sums[..., :-1] / (sums[..., -1:] + 1e-9)
 
-    # A view is passed over all around what the others outvote, such as a fence post that its mask missed.
-    dissent = broadly((difference(colours, consensus[:, None])[..., None] / OUTLIER) ** 2)[..., 0]
-    sharpness = np.array([view.sharpness for view in views])
-    crispness = (sharpness / np.median(sharpness)).clip(0, 1.1) ** 2
-    scores = surface.smooth(weights, PATCH_RADIUS) * crispness / (1 + dissent)
-    shares = _patches(scores, support, surface) * seen[:, None]
-    gains = ((broadly(consensus[:, None]) + DARK) / (broadly(colours) + DARK)).clip(0.4, 2.5)
+    scores, gains = weights, np.ones_like(colours)
+    if len(views) > 1:
+        # A view is passed over all around what the others outvote, such as a fence post that its mask missed.
+        dissent = broadly((difference(colours, consensus[:, None])[..., None] / OUTLIER) ** 2, PATCH_RADIUS)[..., 0]
+        sharpness = np.array([view.sharpness for view in views])
+        crispness = (sharpness / np.median(sharpness)).clip(0, 1.1) ** 2
+        scores = surface.smooth(weights, PATCH_RADIUS) * crispness / (1 + dissent)
+        agreed, own = np.dsplit(broadly(np.dstack([np.broadcast_to(consensus[:, None], colours.shape), colours]), MATCH_RADIUS), 2)
+        gains = ((agreed + DARK) / (own + DARK)).clip(0.4, 2.5)
+    shares = _patches(scores, support, surface) * ramp(support.max(axis=1), 0.08, 0.5)[:, None]
+    patched = consensus + np.einsum("vk,vkc->vc", shares, colours * gains - consensus[:, None])
+    return Coat(views, light, shading, consensus, patched.clip(0), support.max(axis=1), shares, gains)
 
-    texels = np.zeros((len(atlas.face), 4), np.float32)
-    for index, view in enumerate(views):
-        _paint(texels, view, shares[:, index], gains[:, index], surface, atlas)
-    return Coat(consensus, support.max(axis=1), seen, texels)
+
+MATCH_RADIUS = 0.008
 
 
 def _consensus(colours: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """A robust mean of [vertices, views, 3]."""
 
     def mean(values: np.ndarray, votes: np.ndarray) -> np.ndarray:
-        return np.einsum("vk,vkc->vc", votes, values) / (votes.sum(axis=1, keepdims=True) + 1e-20)
+        return (votes[:, None] @ values)[:, 0] / votes.sum(axis=1, keepdims=True)
 
     votes, roots = weights, np.sqrt(colours)
     for _ in range(4):  # outliers are judged by eye: against the linear mean, white would win every tie
-        votes = weights / (1 + (difference(colours, mean(roots, votes)[:, None] ** 2) / OUTLIER) ** 2)
-    return mean(colours, votes)
+        offsets = roots - mean(roots, votes)[:, None]
+        votes = weights / (1 + np.einsum("vkc,vkc->vk", offsets, offsets) / (3 * OUTLIER**2))
+    return mean(roots, votes) ** 2
 
 
 def _patches(scores: np.ndarray, support: np.ndarray, surface: Surface) -> np.ndarray:
@@ -76,15 +137,3 @@ def _patches(scores: np.ndarray, support: np.ndarray, surface: Surface) -> np.nd
     shares = ramp(surface.smooth(best[:, None] == np.arange(len(ranks)), FEATHER_RADIUS), 0.03, 0.97)
     shares *= ramp(support, 0, 0.2)
     return shares / (shares.sum(axis=1, keepdims=True) + 1e-6)
-
-
-def _paint(
-    texels: np.ndarray, view: View, share: np.ndarray, gains: np.ndarray, surface: Surface, atlas: Atlas
-) -> None:
-    """Add a view's patches, with their broad colour matched to the consensus by `gains`."""
-    chosen = np.flatnonzero((share[surface.faces] > 0).any(axis=1)[atlas.face])
-    if len(chosen):
-        values = atlas.interpolation[chosen] @ np.column_stack([view.places, gains, share]).astype(np.float32)
-        coverage = values[:, 5:] * sample(view.trust, values[:, :2])
-        colours = (sample(to_linear(view.picture), values[:, :2]) + DARK) * values[:, 2:5] - DARK
-        texels[chosen] += np.hstack([colours.clip(0, 1) * coverage, coverage])

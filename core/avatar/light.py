@@ -29,28 +29,35 @@ class Spots(NamedTuple):
 
 
 def shade(light: Light, spots: Spots) -> tuple[np.ndarray, np.ndarray]:
-    """[..., 3] each: the factor on the coat's colour, and the gloss that is added to the product."""
+    """[..., 3] each: the factor on the coat's colour, and the gloss that is added to the product. Takes tensors too."""
     normals, to_eye = spots.normals, spots.to_eye
-    to_sun, facing = normals @ light.towards_sun, np.einsum("...a,...a", normals, to_eye)
+    to_sun, facing = normals @ light.towards_sun, (normals * to_eye).sum(-1)
     direct = to_sun.clip(0) * spots.sunlit
     skyward = 0.5 + 0.5 * normals[..., 2:]
     diffuse = light.ground + skyward * (light.sky - light.ground) + direct[..., None] * light.sun
 
-    half_angle = np.sqrt(0.5001 + 0.5 * (to_eye @ light.towards_sun))  # the cosine, between the sun and the eye
-    halfway = ((to_sun + facing) / (2 * half_angle)).clip(0)
+    half_angle = (0.5001 + 0.5 * (to_eye @ light.towards_sun)) ** 0.5  # the cosine, between the sun and the eye
+    halfway = ((to_sun + facing) / (2 * half_angle)).clip(0.2)
     wide, narrow, mirror, rim = light.gloss
     glint = direct * (wide * halfway**WIDE_POWER + narrow * halfway**NARROW_POWER) / half_angle.clip(0.3)
     mirrored_up = (0.3 + 2 * facing * normals[..., 2] - to_eye[..., 2]).clip(0, 1)
-    glancing = (1 - np.abs(facing)) ** 3
+    glancing = (1 - abs(facing)) ** 3
     sheen = (mirror * mirrored_up)[..., None] * light.sky + (rim * glancing)[..., None] * (light.sky + light.ground)
     return diffuse, glint[..., None] * light.sun + sheen + light.haze
 
 
-def spots_on(horse: Horse, vertices: np.ndarray, eye: np.ndarray, towards_sun: np.ndarray) -> Spots:
-    """The posed vertices, seen from this point."""
+def spots_on(horse: Horse, avatar: Avatar, vertices: np.ndarray, eye: np.ndarray) -> Spots:
+    """The posed vertices, seen from this point. Bumps turn the normals, but cast no shadows."""
+    assert avatar.light
     normals, to_eye = vertex_normals(vertices, horse.faces), eye - vertices
     to_eye = (to_eye / np.linalg.norm(to_eye, axis=1, keepdims=True)).astype(np.float32)
-    return Spots(normals, to_eye, sunlit(horse, vertices, normals, towards_sun))
+    lit = sunlit(horse, vertices, normals, avatar.light.towards_sun)
+    return Spots(bumped_normals(horse, vertices, normals, avatar.bumps), to_eye, lit)
+
+
+def bumped_normals(horse: Horse, vertices: np.ndarray, normals: np.ndarray, bumps: np.ndarray | None) -> np.ndarray:
+    """Those of the mesh that `Avatar.bumps` would give, if they moved its vertices."""
+    return normals if bumps is None else vertex_normals(vertices + bumps[:, None] * normals, horse.faces)
 
 
 def sunlit(horse: Horse, vertices: np.ndarray, normals: np.ndarray, towards_sun: np.ndarray) -> np.ndarray:
@@ -66,7 +73,7 @@ def filmed_gaussians(horse: Horse, avatar: Avatar, vertices: np.ndarray, eye: np
     gaussians = posed_gaussians(horse, avatar, torch.from_numpy(vertices))
     if avatar.light is None:
         return gaussians
-    shading = np.hstack(shade(avatar.light, spots_on(horse, vertices, eye, avatar.light.towards_sun)))
+    shading = np.hstack(shade(avatar.light, spots_on(horse, avatar, vertices, eye)))
     at_splats = np.einsum("sc,scx->sx", avatar.splat_barycentrics, shading[horse.faces[avatar.splat_faces]])
     diffuse, gloss = torch.from_numpy(at_splats).float().split(3, dim=1)
     return replace(gaussians, colours=gaussians.colours * diffuse + gloss)

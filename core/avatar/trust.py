@@ -15,12 +15,12 @@ CELLS = 8
 """Along each side. The surroundings are judged cell by cell, so that a white fence does not rule out a white sock."""
 
 
-def trusted_pixels(picture: np.ndarray, mask: np.ndarray, in_frame: np.ndarray) -> np.ndarray:
-    """[side, side] from 0 to 1, given the uint8 crop, its boolean mask, and where it lies within the footage."""
-    inside, outside = (_depth(region) for region in (mask & in_frame, ~mask))
+def trusted_pixels(picture: np.ndarray, mask: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """[side, side] from 0 to 1, given the uint8 crop, its boolean mask, and where that is known."""
+    inside, outside = (_depth(region) for region in (mask & known, ~mask))
     bins = (picture.astype(int) * COLOUR_BINS // 256) @ np.array([COLOUR_BINS**2, COLOUR_BINS, 1])
     horse = _colour_shares(bins, ramp(inside, RIM, 2 * RIM), cells=1)
-    around = _colour_shares(bins, in_frame * ramp(outside, RIM, 2 * RIM) * ramp(outside, 3 * DOUBT, DOUBT), CELLS)
+    around = _colour_shares(bins, known * ramp(outside, RIM, 2 * RIM) * ramp(outside, 3 * DOUBT, DOUBT), CELLS)
     horse_like = ramp(horse / (horse + around), 0.35, 0.7)
     red, green, blue = np.moveaxis(picture, 2, 0).astype(np.float32)
     # Deep inside, a blaze may match the clouds and stay, but blue is sky in a gap that the mask closed.

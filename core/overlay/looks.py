@@ -21,7 +21,7 @@ def clay_look(horse: Horse) -> Look:
 
 
 def coat_look(horse: Horse, avatar: Avatar) -> Look:
-    texture = cv2.GaussianBlur(avatar.texture, (3, 3), 0.6)  # a pixel spans about two texels
+    texture = cv2.resize(avatar.texture, (512, 512), interpolation=cv2.INTER_AREA)  # about a texel for each pixel
     return Look(horse.faces, horse.face_uvs, texture, np.ones_like(horse.vertices), ambient=0.66)
 
 

@@ -36,9 +36,14 @@ def posed_gaussians(horse: Horse, avatar: Avatar, vertices: Tensor) -> Gaussians
         for name in ("barycentrics", "offsets", "quats", "scales", "colours")
     )
     corners = vertices[torch.tensor(horse.faces[avatar.splat_faces], device=vertices.device).long()]
+    return Gaussians(*on_faces(corners, barycentrics, offsets, quats), scales, colours[:, :3], colours[:, 3])
+
+
+def on_faces(corners: Tensor, barycentrics: Tensor, offsets: Tensor, quats: Tensor) -> tuple[Tensor, Tensor]:
+    """The means and quaternions of splats that are bound to faces with these [splats, 3, 3] corners."""
     a, b, c = corners.unbind(1)
     x, z = normalize(b - a), normalize(torch.linalg.cross(b - a, c - a))
     Rs_world_face = torch.stack([x, torch.linalg.cross(z, x), z], dim=2)
     means = (barycentrics[..., None] * corners).sum(1) + (Rs_world_face * offsets[:, None]).sum(2)
     turns = roma.quat_product(roma.rotmat_to_unitquat(Rs_world_face), roma.quat_wxyz_to_xyzw(quats))
-    return Gaussians(means, roma.quat_xyzw_to_wxyz(turns), scales, colours[:, :3], colours[:, 3])
+    return means, roma.quat_xyzw_to_wxyz(turns)

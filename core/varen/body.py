@@ -8,7 +8,7 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from ..avatar.atlas import mirrored_vertices
+from ..avatar.sites import mirrored_vertices
 from ..body.kinematics import dense_weights, pose_skeleton, skin
 from ..body.model import Body, load_body
 from ..body.skeleton import LANDMARKS, PARENTS, Part
@@ -104,7 +104,7 @@ def _dressed(varen: Varen, ours: Body, registration: Registration) -> tuple[Body
         faces=torch.tensor(faces),
         face_uvs=torch.tensor(uvs),
         part=torch.tensor(np.r_[parts, part[is_hair]]),
-        mirror=torch.tensor(mirrored_vertices(faces, uvs, len(weights))),
+        mirror=torch.tensor(mirrored_vertices(faces, uvs)),
         joints=regressor @ torch.tensor(varen.template),
         skin_joints=torch.tensor(skin_joints),
         skin_weights=torch.tensor(skin_weights),

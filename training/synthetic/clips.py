@@ -20,7 +20,7 @@ from .horses import Individual, PosedHorse, pose, random_individual
 from .light import direction, random_light
 from .paddock import Paddock, build_paddock
 from .pictures import Picture, labelled
-from .render import Quality, Stage, render
+from .render import LitStage, Quality, Stage
 from .sequences import Sequence, neighbour, random_sequence
 from .sky import backdrop
 from .surfaces import Surface
@@ -108,12 +108,13 @@ def _expose(
         surfaces += company(frame, horse)
     beyond = backdrop(paddock.panorama, view)
     if trees := [tree for tree in paddock.far if _in_sight(tree, view)]:
-        beyond, _ = render(Stage(trees, paddock.ground, paddock.light, np.zeros(3)), view, beyond, _FAR_QUALITY)
+        far = LitStage(Stage(trees, paddock.ground, paddock.light, np.zeros(3)), _FAR_QUALITY)
+        beyond, _ = far.render(view, beyond)
     if shot.defocus_px:
         beyond = cv2.GaussianBlur(beyond, (0, 0), shot.defocus_px)
     reach = paddock.radius + float(np.linalg.norm(view.eye - centre)) + 3
     ground = paddock.ground._replace(radius=reach) if trees else paddock.ground
-    return *render(Stage(surfaces, ground, paddock.light, centre), view, beyond, quality), horse
+    return *LitStage(Stage(surfaces, ground, paddock.light, centre), quality).render(view, beyond), horse
 
 
 def _in_sight(tree: Surface, view: View) -> bool:

@@ -102,7 +102,8 @@ def _pigment(
     if coat.colour in ("dun", "donkey"):
         stripe = ramp(np.abs(y), 0.022, 0.008) * (z > 0.85) * (x < 0.05)
         cross = ramp(np.abs(x + 0.02), 0.025, 0.008) * ramp(z, 0.72, 0.85) * (coat.colour == "donkey")
-        albedo = mix(albedo, hair, np.maximum(stripe, cross))
+        bars = 0.3 * ramp(np.sin(160 * z + 3 * mottle), 0.2, 0.9) * ramp(z, 0.55, 0.45) * (coat.colour == "dun")
+        albedo = mix(albedo, hair, np.maximum.reduce([stripe, cross, bars]))
     muzzle = where.head * ramp(where.along_head + 0.06 * mottle, 0.74, 0.95)
     if coat.colour == "donkey":
         belly = ramp(z, 0.66, 0.54) * ramp(np.abs(x + 0.3), 0.3, 0.2)
@@ -144,7 +145,8 @@ def _pattern(coat: Coat, points: np.ndarray, rng: np.random.Generator) -> np.nda
     if coat.colour == "zebra":
         rump = np.arctan2(z - 0.5, -x - 0.3) / 0.3
         trunk = np.where(x < -0.3, 0.3 / 0.09 + np.pi / 0.6 - rump, -x / 0.09 - np.maximum(x, 0) * (z - 0.5) / 0.06)
-        stripes = np.where(z < 0.55, z / 0.04, trunk) + 0.3 * fractal(6 * points)
+        count = 1 + 0.3 * np.sin(9 * (points - where.points)[0, 0])  # each zebra has its own, by its place in the noise
+        stripes = count * np.where(z < 0.55, z / 0.04, trunk) + 0.3 * fractal(6 * points)
         return 0.02 * np.sin(2 * np.pi * stripes) - where.head * ramp(where.along_head, 0.75, 1) * 0.1
     if coat.pattern == "tobiano":
         return 0.15 * (fractal(points * (3.4, 1.2, 2), 3, 0.4) + rng.normal(0, 0.2) + ramp(z, 0.55, 0.3) - where.head)

@@ -15,7 +15,7 @@ from .company import bystanders, outfit
 from .ground import GROUNDS, Ground, grass, random_ground
 from .horses import PosedHorse, pose, random_individual
 from .light import direction, random_light
-from .render import Quality, Stage, render
+from .render import LitStage, Quality, Stage
 from .surfaces import Owner
 from .view import View
 
@@ -73,11 +73,11 @@ def random_picture(rng: np.random.Generator, backgrounds: Sequence[Path], size: 
     """With no backgrounds, the backdrop is a blur of random colours."""
     individual, action = random_individual(rng), random_action(rng)
     horse = pose(individual, *random_pose(individual.rest_joints, rng, action))
-    view = _random_view(horse, size, rng)
+    view = random_view(horse, random_heading(rng), size, rng)
     centre = horse.landmarks.mean(0)
     surfaces = [horse.surface, *outfit(horse, action, rng), *bystanders(horse, action, view.eye, rng)]
 
-    backdrop = _random_backdrop(backgrounds, size, rng)
+    backdrop = random_backdrop(backgrounds, size, rng)
     kind = str(rng.choice([*GROUNDS, "photo"], p=(0.37, 0.24, 0.17, 0.22)))
     if kind == "photo":
         albedo = backdrop[size // 2 :: 8, ::8].mean((0, 1))
@@ -96,7 +96,7 @@ def random_picture(rng: np.random.Generator, backgrounds: Sequence[Path], size: 
         dim = rng.uniform(0.05, 0.3)
         light = light._replace(towards_sun=against, sky=dim * light.sky, ground=dim * light.ground)
         backdrop = backdrop * rng.uniform(1, 2) + rng.uniform(0, 0.3)
-    radiance, coverage = render(Stage(surfaces, ground, light, centre), view, backdrop, Quality())
+    radiance, coverage = LitStage(Stage(surfaces, ground, light, centre), Quality()).render(view, backdrop)
     if kind in ("sand", "dirt") and action not in ("stand", "idle", "graze", "lie") and rng.random() < 0.25:
         dust = _random_dust(horse, view, rng)
         radiance = mix(radiance, (1.2 * light.ground).astype(np.float32), dust)
@@ -112,9 +112,13 @@ def _box(vertices: np.ndarray, view: View) -> np.ndarray:
     return np.array([pixels.min(1), pixels.max(1)])
 
 
-def _random_view(horse: PosedHorse, size: int, rng: np.random.Generator) -> View:
+def random_heading(rng: np.random.Generator) -> float:
+    """Radians, as a `Picture` has it. Side views are the most common."""
     off_side = rng.uniform(0, 35) if rng.random() < 0.5 else rng.uniform(35, 90)
-    heading = np.radians(rng.choice((0, 180)) + rng.choice((-1, 1)) * off_side)
+    return float(np.radians(rng.choice((0, 180)) + rng.choice((-1, 1)) * off_side))
+
+
+def random_view(horse: PosedHorse, heading: float, size: int, rng: np.random.Generator) -> View:
     elevation = rng.choice((15 * rng.random() ** 1.5, rng.uniform(15, 40), rng.uniform(-7, 0)), p=(0.77, 0.11, 0.12))
     distance, roll = 2.5 * 6 ** rng.random(), np.radians(rng.triangular(-6, 0, 6))
     centre = horse.landmarks.mean(0).astype(np.float64)
@@ -130,7 +134,7 @@ def _random_view(horse: PosedHorse, size: int, rng: np.random.Generator) -> View
     return view
 
 
-def _random_backdrop(backgrounds: Sequence[Path], size: int, rng: np.random.Generator) -> np.ndarray:
+def random_backdrop(backgrounds: Sequence[Path], size: int, rng: np.random.Generator) -> np.ndarray:
     if not backgrounds:
         return linear(
             cv2.resize(rng.integers(30, 220, (5, 5, 3), np.uint8), (size, size), interpolation=cv2.INTER_CUBIC)

@@ -16,6 +16,8 @@ from .view import View
 WHITE_HAIR = (0.78, 0.75, 0.69)
 # Columns that follow the paint's in the table of what is interpolated over a face.
 _POSITION, _NORMAL, _OPENNESS = 10, 13, 16
+_BOUNCE = 0.6
+"""The share of the lit ground's light that reaches a horse, which shades the ground beneath it."""
 
 
 @dataclass(frozen=True)
@@ -38,26 +40,60 @@ class Stage:
     """Shadows are cast around this point."""
 
 
-def render(stage: Stage, view: View, backdrop: np.ndarray, quality: Quality) -> tuple[np.ndarray, np.ndarray]:
-    """[height, width, 3] radiance, and the [owners, height, width] share of each pixel that each `Owner` fills."""
-    scene = merge(stage.surfaces)
-    owners = np.concatenate([np.full(len(surface.faces), surface.owner, np.uint8) for surface in stage.surfaces])
-    sun = depth_map(
-        scene.vertices, scene.faces, stage.light.towards_sun, stage.centre, quality.sun_reach, quality.sun_cells
-    )
-    dome = Dome.over(scene, stage.centre, 1.3, quality.sky_directions, quality.sky_cells)
-    image = backdrop.astype(np.float32)
-    draw_ground(image, stage.ground, view, stage.light, sun, dome, stage.centre)
+class LitStage:
+    """A stage with its shadows worked out, for any number of cameras."""
 
-    width, height = view.size
-    fine = View(
-        view.T_world_camera, quality.samples * view.focal_px, (quality.samples * width, quality.samples * height)
-    )
-    nearest, barycentrics, _ = rasterise(fine.project(scene.vertices), scene.faces, *fine.size)
-    table = np.column_stack([scene.paint, scene.vertices, scene.normals, dome.openness(scene.vertices, scene.normals)])
-    coverage = np.zeros((len(Owner), height, width), np.float32)
-    _shade(image, coverage, nearest, barycentrics, scene.faces, owners, table, view.eye.copy(), stage.light, sun)
-    return image, coverage
+    def __init__(self, stage: Stage, quality: Quality) -> None:
+        self.stage, self.samples, self.scene = stage, quality.samples, merge(stage.surfaces)
+        scene, centre = self.scene, stage.centre
+        self._owners = np.concatenate([np.full(len(each.faces), each.owner, np.uint8) for each in stage.surfaces])
+        self._sun = depth_map(
+            scene.vertices, scene.faces, stage.light.towards_sun, centre, quality.sun_reach, quality.sun_cells
+        )
+        self._dome = Dome.over(scene, centre, 1.3, quality.sky_directions, quality.sky_cells)
+        openness = self._dome.openness(scene.vertices, scene.normals)
+        self._table = np.column_stack([scene.paint, scene.vertices, scene.normals, openness])
+
+    def render(self, view: View, backdrop: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """[height, width, 3] radiance, and the [owners, height, width] share of each pixel that each `Owner` fills.
+
+        Without a backdrop there is no floor either, and the surfaces stand against black.
+        """
+        (width, height), stage = view.size, self.stage
+        image = np.zeros((height, width, 3), np.float32)
+        if backdrop is not None:
+            image[:] = backdrop
+            draw_ground(image, stage.ground, view, stage.light, self._sun, self._dome, stage.centre)
+        fine = View(view.T_world_camera, self.samples * view.focal_px, (self.samples * width, self.samples * height))
+        nearest, barycentrics, _ = rasterise(fine.project(self.scene.vertices), self.scene.faces, *fine.size)
+        return image, self._draw(image, nearest, barycentrics, self._table, view.eye, stage.light)
+
+    def radiance_at(self, faces: np.ndarray, barycentrics: np.ndarray, eye: np.ndarray) -> np.ndarray:
+        """[points, 3] What these points of the surfaces send towards the eye, whether it can see them or not."""
+        image = np.zeros((1, len(faces), 3), np.float32)
+        self._draw(image, faces[None], barycentrics[None], self._table, eye, self.stage.light)
+        return image[0]
+
+    def albedo_at(self, faces: np.ndarray, barycentrics: np.ndarray) -> np.ndarray:
+        image, table, white = np.zeros((1, len(faces), 3), np.float32), self._table.copy(), np.ones(3)
+        table[:, GLOSS], table[:, _OPENNESS] = 0, 1
+        even = Light(self.stage.light.towards_sun, 0 * white, white, white / _BOUNCE)
+        self._draw(image, faces[None], barycentrics[None], table, np.full(3, 9.0), even)
+        return image[0]
+
+    def _draw(
+        self,
+        image: np.ndarray,
+        nearest: np.ndarray,
+        barycentrics: np.ndarray,
+        table: np.ndarray,
+        eye: np.ndarray,
+        light: Light,
+    ) -> np.ndarray:
+        coverage = np.zeros((len(Owner), *image.shape[:2]), np.float32)
+        faces = self.scene.faces
+        _shade(image, coverage, nearest, barycentrics, faces, self._owners, table, eye.copy(), light, self._sun)
+        return coverage
 
 
 @numba.njit(cache=True, fastmath=True)
@@ -121,7 +157,7 @@ def _shade(
             for channel in range(3):
                 albedo = brightness * at[channel]
                 albedo += white * (WHITE_HAIR[channel] * (1 + 0.05 * grain) - albedo)
-                below, above = 0.6 * ground[channel], sky[channel]
+                below, above = _BOUNCE * ground[channel], sky[channel]
                 ambient = (0.08 + 0.92 * openness * openness) * (below + skyward * (above - below))
                 # Light that a hair reflects has partly passed through it.
                 tint = 0.75 + 1.4 * min(albedo, 0.3)

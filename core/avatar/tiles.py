@@ -1,14 +1,16 @@
 """Flat Gaussians that tile the mesh. Faces are halved until there are enough, and each piece becomes one."""
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 
 from ..body.model import motion_of, posed_vertices
 from ..body.skeleton import FREEDOMS, Part
 from ..raster import vertex_normals
-from ..result import Horse, Motion
-from .atlas import texture_places
+from ..result import Avatar, Horse, Motion
 from .colour import sample, to_linear
+from .sites import texture_places
 
 SPLATS = 55_000
 SPREAD, HAIR_SPREAD = 2.0, 1.3
@@ -22,11 +24,31 @@ SINKING = 1.5
 COLOUR_SAMPLES = np.array([[2, 2, 2], [4, 1, 1], [1, 4, 1], [1, 1, 4]], np.float32) / 6
 
 
-def bind_splats(horse: Horse, motion: Motion, texture: np.ndarray) -> dict[str, np.ndarray]:
-    """The `splat_` fields of an `Avatar`."""
+class Tiles(NamedTuple):
+    """The splats before they have a colour. The fields are an `Avatar`'s."""
+
+    faces: np.ndarray
+    barycentrics: np.ndarray
+    offsets: np.ndarray
+    quats: np.ndarray
+    scales: np.ndarray
+    places: np.ndarray
+    """[splats, samples, 2] In the texture, from 0 to 1."""
+
+    def colours_in(self, texture: np.ndarray) -> np.ndarray:
+        """[splats, channels] The mean of a linear texture over each."""
+        return sample(texture, self.places.reshape(-1, 2)).reshape(*self.places.shape[:2], -1).mean(axis=1)
+
+    def wearing(self, texture: np.ndarray) -> Avatar:
+        """Opaque and unlit, in the colours of a uint8 texture."""
+        colours = np.pad(self.colours_in(to_linear(texture)), ((0, 0), (0, 1)), constant_values=1)
+        return Avatar(texture, 1.0, self.faces, self.barycentrics, self.offsets, self.quats, self.scales, colours)
+
+
+def tile(horse: Horse, motion: Motion, count: int = SPLATS) -> Tiles:
     hair = horse.part[horse.faces[:, 0]] >= Part.MANE
     flat = _flatten(_longest_edges(horse, motion))
-    faces, pieces = _subdivide(flat, np.where(hair, 1 / HAIR_COARSENESS, 1))
+    faces, pieces = _subdivide(flat, np.where(hair, 1 / HAIR_COARSENESS, 1), count)
 
     corners = pieces @ flat[faces]
     corners -= corners.mean(axis=1, keepdims=True)
@@ -34,17 +56,14 @@ def bind_splats(horse: Horse, motion: Motion, texture: np.ndarray) -> dict[str, 
     minor, major = np.sqrt(variances.clip(1e-10)).T * np.where(hair[faces], HAIR_SPREAD, SPREAD)
     half_turn, zero = np.arctan2(axes[:, 1, 1], axes[:, 0, 1]) / 2, np.zeros(len(faces))
     depth = np.minimum(SINKING * major * minor * _curvatures(horse)[faces].clip(0), minor) * ~hair[faces]
-
-    places = texture_places(COLOUR_SAMPLES @ pieces @ horse.face_uvs[faces])
-    colours = sample(to_linear(texture), places.reshape(-1, 2)).reshape(len(faces), -1, 3).mean(axis=1)
-    arrays = {
-        "splat_barycentrics": pieces.mean(axis=1),
-        "splat_offsets": np.column_stack([zero, zero, -depth]),
-        "splat_quats": np.column_stack([np.cos(half_turn), zero, zero, np.sin(half_turn)]),
-        "splat_scales": np.column_stack([major, minor, THICKNESS * minor]),
-        "splat_colours": np.column_stack([colours, zero + 1]),
-    }
-    return {"splat_faces": faces.astype(np.int32)} | {name: array.astype(np.float32) for name, array in arrays.items()}
+    arrays = (
+        pieces.mean(axis=1),
+        np.column_stack([zero, zero, -depth]),
+        np.column_stack([np.cos(half_turn), zero, zero, np.sin(half_turn)]),
+        np.column_stack([major, minor, THICKNESS * minor]),
+        texture_places(COLOUR_SAMPLES @ pieces @ horse.face_uvs[faces]),
+    )
+    return Tiles(faces.astype(np.int32), *(array.astype(np.float32) for array in arrays))
 
 
 def _edge_lengths(corners: np.ndarray) -> np.ndarray:
@@ -72,10 +91,10 @@ def _flatten(lengths: np.ndarray) -> np.ndarray:
     return flat
 
 
-def _subdivide(flat: np.ndarray, importance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _subdivide(flat: np.ndarray, importance: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Halve the longest pieces across their longest edge. Returns each piece's face and [3, 3] barycentric corners."""
     faces, pieces = np.arange(len(flat)), np.tile(np.eye(3, dtype=np.float32), (len(flat), 1, 1))
-    while (missing := SPLATS - len(faces)) > 0:
+    while (missing := count - len(faces)) > 0:
         lengths = _edge_lengths(pieces @ flat[faces])
         cut = np.argsort(-lengths.max(axis=1) * importance[faces], kind="stable")[: min(missing, len(faces) // 8)]
         a, b, c = (pieces[cut, (lengths[cut].argmax(axis=1) + corner) % 3] for corner in range(3))

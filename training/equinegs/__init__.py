@@ -1,0 +1,1 @@
+"""Training EquineGS on VarenTex. `docs/equinegs.md` gives the recipe."""
