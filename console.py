@@ -11,7 +11,7 @@ from rich.console import Console
 from .core.errors import HoofprintError
 from .core.progress import Progress
 from .core.settings import Settings
-from .job import notices_of, plan_jobs, run_job
+from .job import devices_of, notices_of, plan_jobs, run_job
 
 
 def run_jobs(inputs: Sequence[Path], folder: Path, settings: Settings) -> bool:
@@ -30,6 +30,7 @@ def run_jobs(inputs: Sequence[Path], folder: Path, settings: Settings) -> bool:
             log.print(f"Error: {_explain(error, job.footage)}", style="red")
             failures += 1
         else:
+            log.print(f"{job.footage.name}: {devices_of(job)}")
             for notice in notices_of(job):
                 log.print(f"Note: {job.footage.name}: {notice}", style="yellow")
             out.print(*map(str, written), sep="\n")

@@ -71,6 +71,11 @@ def notices_of(job: Job) -> list[str]:
     return _earlier_report(job).get("notices", [])
 
 
+def devices_of(job: Job) -> str:
+    """What ran where, for a job that has run."""
+    return _earlier_report(job).get("devices", "")
+
+
 def _camera_for_core(job: Job, settings: Settings) -> AbstractContextManager[Settings]:
     if not needs_blender(settings.camera):
         return nullcontext(settings)
@@ -100,6 +105,8 @@ def _write_outputs(
 
 
 def _report(result: Result, settings: Settings, seconds: dict[str, float]) -> dict[str, Any]:
+    from .core.devices import what_ran_where
+
     footage, motion = result.footage, result.motion
     return {
         "input": footage.path,
@@ -113,6 +120,7 @@ def _report(result: Result, settings: Settings, seconds: dict[str, float]) -> di
         "notices": result.notices,
         "coat_seen": round(result.avatar.coat_seen, 3) if result.avatar else None,
         "settings": json.loads(settings.to_json()),
+        "devices": what_ran_where(settings),
         "seconds": {stage: round(taken, 2) for stage, taken in seconds.items()},
         "true_times_s": footage.true_times_s.round(6).tolist(),
         "confidence": motion.confidence.astype(float).round(3).tolist(),

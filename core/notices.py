@@ -15,11 +15,14 @@ FEWEST_STRIDES = 4
 CAPTURE_RATES_FPS = np.array([24, 30, 50, 60, 100, 120, 180, 240, 480, 960])
 HEIGHT_TOLERANCE = 0.15
 LONG_GAP_S = 1.0
+LITTLE_COAT = 0.2
+"""One good picture from the side shows 0.3."""
 LISTED = 6
 
 
 def notices_for(result: Result, settings: Settings) -> list[str]:
-    found = _unseen(result), _stride_rate(result), _height(result, settings) if settings.camera else None
+    height = _height(result, settings) if settings.camera else None
+    found = _unseen(result), _stride_rate(result), height, _little_coat(result)
     return [notice for notice in found if notice]
 
 
@@ -52,6 +55,15 @@ def _unseen(result: Result) -> str | None:
     if returns:
         notice += f" Check that the horse in frame {footage.first_frame + returns[0]} is the same one."
     return notice
+
+
+def _little_coat(result: Result) -> str | None:
+    if result.avatar is None or result.avatar.coat_seen >= LITTLE_COAT:
+        return None
+    return (
+        f"Only {result.avatar.coat_seen:.0%} of the coat was seen clearly, so its colours are mostly a guess. "
+        "Use footage that shows the whole horse from the side."
+    )
 
 
 def _stride_rate(result: Result) -> str | None:

@@ -45,9 +45,11 @@ def reconstruct(
         # These take seconds to import, which a bad file should not wait for.
         from .avatar import make_avatar
         from .camera.solve import solve_camera
+        from .devices import check_device, chosen_device
+        from .hair.fit import fit_hair
         from .motion.solve import solve_motion
 
-        _check_device(settings.device, path)
+        check_device(settings.device, path)
     with timed("Finding the horse", seconds, progress):
         video, evidence = _first_with_a_horse(candidates, settings, progress)
         _check_against_footage(settings, video)
@@ -57,14 +59,14 @@ def reconstruct(
         )
     with timed("Fitting the horse", seconds, progress):
         horse, motion, camera = solve_motion(video.footage, evidence, camera_path, settings, progress)
-    result = Result(video.footage, evidence, horse, motion, camera, avatar=None)
-    cuts = [cut_notice([shot.footage for shot in shots], video.footage)] if len(shots) > 1 else []
-    guesses = [track.notice] if track and track.notice else []
-    result = replace(result, notices=(*of_body, *cuts, *guesses, *notices_for(result, settings)))
+        result = fit_hair(Result(video.footage, evidence, horse, motion, camera, avatar=None), video)
     if settings.avatar:
         with timed("Painting the coat", seconds, progress):
-            result = replace(result, avatar=make_avatar(video, result, settings.appearance_frames, progress))
-    return result, seconds
+            avatar = make_avatar(video, result, settings.appearance_frames, progress, chosen_device(settings.device))
+            result = replace(result, avatar=avatar)
+    cuts = [cut_notice([shot.footage for shot in shots], video.footage)] if len(shots) > 1 else []
+    guesses = [track.notice] if track and track.notice else []
+    return replace(result, notices=(*of_body, *cuts, *guesses, *notices_for(result, settings))), seconds
 
 
 @contextmanager
@@ -133,10 +135,3 @@ def _check_against_footage(settings: Settings, video: Video) -> None:
             f"{footage.path} has no frames in the appearance frames {format_frames(settings.appearance_frames)}. "
             f"Choose a range within {opened}."
         )
-
-
-def _check_device(device: str | None, path: Path) -> None:
-    import torch
-
-    if device and device != "cpu" and (torch.device(device).index or 0) >= torch.cuda.device_count():
-        raise HoofprintError(f"{path} cannot be reconstructed on {device}: torch finds no such GPU. Use the cpu.")

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import torch
 
+from ..devices import chosen_device
 from .adapters import merge_adapters
 from .backbone import load_backbone
 from .crops import cut
@@ -68,4 +69,4 @@ class Network:
 @cache
 def load_network(device: str | None) -> Network:
     """Loaded once, and shared by all the jobs of a process."""
-    return Network(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+    return Network(chosen_device(device))
