@@ -1,4 +1,8 @@
-"""The hair bones' keys, in an action that may hold the user's own. Ours have the type Generated."""
+"""The hair bones' keys, in an action that may hold the user's own.
+
+Ours have the type Generated. A key keeps its type when it is edited or keyed over, so each also holds its value in
+`back`, which a linear key does not use.
+"""
 
 from typing import Any
 
@@ -32,7 +36,7 @@ def keyed_by_hand(armature: bpy.types.Object, bones: list[str], first: float, la
         return False
     paths = tuple(armature.pose.bones[name].path_from_id() for name in bones)
     curves = [curve for curve in _channels(armature).fcurves if curve.data_path.startswith(paths)]
-    return any((_read(curve, "type")[_within(curve, first, last)] != GENERATED).any() for curve in curves)
+    return any((_within(curve, first, last) & ~_ours(curve)).any() for curve in curves)
 
 
 def key_strands(
@@ -74,6 +78,7 @@ def _replace_keys(curve: bpy.types.FCurve, frames: np.ndarray, values: np.ndarra
         "co": np.c_[frames, values].ravel(),
         "interpolation": [LINEAR] * len(frames),
         "type": [GENERATED] * len(frames),
+        "back": values,
     }
     kept = {name: _read(curve, name) for name in new}
     keys.add(len(frames))
@@ -87,8 +92,12 @@ def _within(curve: bpy.types.FCurve, first: float, last: float) -> np.ndarray:
     return (frames >= first) & (frames <= last)
 
 
+def _ours(curve: bpy.types.FCurve) -> np.ndarray:
+    return (_read(curve, "type") == GENERATED) & (_read(curve, "back") == _read(curve, "co")[1::2])
+
+
 def _read(curve: bpy.types.FCurve, name: str) -> np.ndarray:
-    count = len(curve.keyframe_points)
-    values = np.empty(2 * count, np.float32) if name == "co" else np.empty(count, np.int32)
+    width, kind = {"co": (2, np.float32), "back": (1, np.float32)}.get(name, (1, np.int32))
+    values = np.empty(width * len(curve.keyframe_points), kind)
     curve.keyframe_points.foreach_get(name, values)
     return values

@@ -14,6 +14,8 @@ DOUBT = 0.012, 0.03
 """A mask that goes less far beyond the fit shows no lifted mane, and one that goes further surely does."""
 LOWEST_SHARE, LEAST_FRAMES = 0.25, 8
 """The mane is taken to be down in this share of a clip's frames, which show what the neck's fit leaves over."""
+LYING_SLOPE = 0.3
+"""Radians. A mane that does not show above the crest slopes down from it by at least this much."""
 
 
 def crest_normals(strands: np.ndarray) -> np.ndarray:
@@ -35,16 +37,23 @@ def sight_crest(view: View, crest: np.ndarray, normals: np.ndarray, pixels_per_h
     side = read[..., 0].sum(2).argmin(0)
     body, mask, sure = read[side, np.arange(MANE_STRANDS)].transpose(2, 0, 1)
     step = RAY[1] - RAY[0]
-    fitted, seen = (RAY[0] + step * (np.minimum.accumulate(each, axis=1).sum(1) - 0.5) for each in (body, mask))
+    fitted, seen = (RAY[0] + step * (each.sum(1) - 0.5) for each in (body, mask))
     clear = (fitted < ON_OUTLINE) & (body[:, -1] < 0.1) & (mask[:, -1] < 0.3) & (mask[:, 0] > 0.5)
     return np.c_[1 - 2 * side, fitted, seen, clear * np.where(seen[:, None] + 0.03 > RAY, sure, 1).min(1)]
 
 
-def lifts_of(sightings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """[frames, MANE_STRANDS] How far the mane shows beyond the fitted outline, and how surely it is lifted at all."""
+def mane_bounds(sightings: np.ndarray, bones: np.ndarray, outwards: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The least and the most angle from `outwards`, for the mane's [frames, strands, BONES, 3] resting bones."""
     _, fitted, seen, trust = sightings.transpose(2, 0, 1)
     excess = seen - fitted
     for column, trusted in zip(excess.T, trust.T > 0.5, strict=True):
         if trusted.sum() >= LEAST_FRAMES:
             column -= max(np.quantile(column[trusted], LOWEST_SHARE), 0)
-    return excess.clip(0), np.interp(excess, DOUBT, (0, 1))
+    excess = np.tile(excess, 2)[..., None, None]
+    lifted, lengths = (
+        np.interp(excess, DOUBT, (0, 1)),
+        np.linalg.norm(bones, axis=3, keepdims=True).sum(2, keepdims=True),
+    )
+    resting = (unit(bones) * outwards).sum(3, keepdims=True)
+    raised = np.arccos((resting.clip(0) + excess.clip(0) / lengths).clip(None, 1))
+    return raised + (1 - lifted) * LYING_SLOPE * (resting < 0), np.pi + lifted * (raised - np.pi)

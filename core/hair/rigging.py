@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from scipy.spatial.distance import cdist
 
 from ..body.kinematics import dense_weights
 from ..body.skeleton import JOINT_NAMES, Part
@@ -22,6 +23,7 @@ MANE, FORELOCK, TAIL = slice(2 * MANE_STRANDS), 2 * MANE_STRANDS, slice(-3, None
 LOCK_ROWS = np.arange(16) // 3
 """A lock of the mane or the forelock is five rows of an edge, a ridge and an edge, and then a tip."""
 RIDGE = [1, 4, 7, 10, 13, 15]
+DOCK = [JOINT_NAMES.index(f"Tail{number}") for number in range(1, 6)]
 DOCK_REACH = 0.26
 """In withers heights from the tail's base. Hair is loose from there on."""
 TAIL_SIDES = np.array([(1, 0), (-0.5, 0.866), (-0.5, -0.866)])
@@ -102,7 +104,7 @@ def joint_weights_of(horse: Horse) -> np.ndarray:
 def tail_of(horse: Horse) -> Tuft:
     """Three strands that part a little from the end of the dock, so that the tail can fan out to any side."""
     vertices = np.flatnonzero(horse.part == Part.TAIL)
-    hair, base = horse.vertices[vertices], horse.joints[JOINT_NAMES.index("Tail1")]
+    hair, base = horse.vertices[vertices], horse.joints[DOCK[0]]
     reaches = np.linalg.norm(hair - base, axis=1)
     start = min(DOCK_REACH * horse.withers_height, 0.7 * reaches.max())
     along = BONES * (reaches - start) / (reaches.max() - start)
@@ -124,9 +126,9 @@ def middle_of(axis: np.ndarray, along: np.ndarray) -> np.ndarray:
 
 def _of_locks(horse: Horse, locks: np.ndarray, count: int) -> Tuft:
     """Strands spread evenly over a row of locks. Each lock turns about its second row, which stays on the skin."""
-    ridges, places = horse.vertices[locks[:, RIDGE[1:]]], (np.arange(len(locks)) + 0.5) * count / len(locks) - 0.5
-    shares = (1 - np.abs(places.clip(0, count - 1)[:, None] - np.arange(count))).clip(0)
-    near = shares**3
+    ridges, places = horse.vertices[locks[:, RIDGE[1:]]], np.linspace(0, count - 1, len(locks))
+    shares = (1 - np.abs(places[:, None] - np.arange(count))).clip(0)
+    near = shares**6
     lines = np.einsum("ls,lpa->spa", near / near.sum(0), ridges)
     lengths = arcs_of(lines)[:, -1:]
     along = (BONES * arcs_of(ridges) / (shares @ lengths))[:, (LOCK_ROWS - 1).clip(0)]
@@ -138,7 +140,7 @@ def _of_locks(horse: Horse, locks: np.ndarray, count: int) -> Tuft:
 def _skin_samples(horse: Horse, joint_weights: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Evenly spread vertices of the skin that hair can reach, less the ears and the dock, and their normals."""
     height, thin = horse.withers_height, [name.startswith(("Tail", "LEar", "REar")) for name in JOINT_NAMES]
-    distances = np.linalg.norm(horse.vertices - points[:, :1], axis=2)
+    distances = cdist(points[:, 0], horse.vertices)
     reached = (distances < arcs_of(points)[:, -1:] + 0.25 * height).any(0) | (horse.part == Part.HOOF)
     chosen = np.flatnonzero(reached & (horse.part <= Part.HOOF) & (joint_weights[:, thin].sum(1) < 0.3))
     cells = horse.vertices[chosen] / (1.4 * SKIN_SPACING * height)

@@ -27,8 +27,6 @@ CLEARANCE = 0.05
 """In heights too. A point keeps this far from the skin, or as far as it is at rest."""
 RUFFLED_CLEARANCE = 0.012
 """And this much further for each radian that its bone has swung, since the locks beside it are then askew."""
-GUIDED_CLEARANCE = 0.01
-"""A strand that was seen there may come this near."""
 FLOOR_CLEARANCE = 0.02
 TOP_SPEED = 40.0
 """A horse that gets further in a frame was put there, and its hair does not feel it."""
@@ -45,6 +43,8 @@ class Guides:
     most: np.ndarray
     pull: np.ndarray
     """[frames, strands, 1] The share of a miss that one step makes good."""
+    sinking: np.ndarray
+    """[frames, strands, 1] How much nearer to the skin it may come. A picture is surer of its place than of its depth."""
 
 
 def swing(
@@ -132,7 +132,7 @@ class _Chains:
         bones = np.diff(strands.points.astype(float), axis=1)
         self.rest_directions, self.lengths = unit(bones), np.sqrt(_dot(bones, bones))
         self.clearances = np.minimum(self.skin.gaps(strands.points[:, 1:])[0], CLEARANCE * self.skin.height)
-        self.slack = np.minimum(self.clearances, GUIDED_CLEARANCE * self.skin.height)
+        self.ruffles = np.minimum(RUFFLED_CLEARANCE * self.skin.height, 0.3 * self.lengths)
         spring = strands.stiffness[:, None] * STEP_S**2
         self.spring = spring / (1 + spring)
         self.parents = Ts_world_rest[self.joints, :, :3]
@@ -146,8 +146,8 @@ class _Chains:
         points[:, 0] = self._roots(Ts)
         points[:, 1:] = self._drift((points[:, :1] - self.points[:, :1]) / STEP_S, wind, damping)
         resting = unit(self.rest_directions @ self.parents.swapaxes(1, 2))
-        freedom = 1 - guide.pull if guide else np.ones((len(points), 1))
-        normals, levels = self._contacts(points[:, 1:], Ts, floor, self._directions() - resting, freedom)
+        freedom, sinking = (1 - guide.pull, guide.sinking[:, None]) if guide else (1, 0)
+        normals, levels = self._contacts(points[:, 1:], Ts, floor, self._directions() - resting, sinking)
         bend, pulls = 0, np.zeros_like(points)
         for bone in range(resting.shape[1]):
             head, length, normal = points[:, bone], self.lengths[:, bone], normals[:, bone]
@@ -156,7 +156,7 @@ class _Chains:
             pulls[:, bone] = direction * freedom * (length - _dot(direction, reach))
             if guide:
                 axis = unit(guide.axes[:, bone])
-                angle = np.arccos(_dot(direction, axis) * (1 - 1e-9))
+                angle = np.arccos(np.minimum(np.maximum(_dot(direction, axis), -1), 1))
                 allowed = np.minimum(np.maximum(angle, guide.least[:, bone]), guide.most[:, bone])
                 direction = _tilted(direction, axis, np.cos(allowed + freedom * (angle - allowed)))
             rise = np.maximum(_dot(direction, normal), (levels[:, bone] - _dot(head, normal)) / length)
@@ -181,12 +181,11 @@ class _Chains:
         return self.points[:, 1:] + STEP_S * (velocities + changes)
 
     def _contacts(
-        self, points: np.ndarray, Ts: np.ndarray, floor: float, swings: np.ndarray, freedom: np.ndarray
+        self, points: np.ndarray, Ts: np.ndarray, floor: float, swings: np.ndarray, sinking: np.ndarray | float
     ) -> tuple[np.ndarray, np.ndarray]:
         """For each point, the normal and level of the plane that it must stay above: the skin's or the floor's."""
         gaps, normals = self.skin.gaps(points, Ts)
-        ruffled = self.clearances + RUFFLED_CLEARANCE * self.skin.height * np.sqrt(_dot(swings, swings))
-        gaps -= self.slack + freedom[:, None] * (ruffled - self.slack)
+        gaps -= self.clearances + self.ruffles * np.sqrt(_dot(swings, swings)) - sinking
         floor += FLOOR_CLEARANCE * self.skin.height
         grounded = points[..., 2:] - floor < np.maximum(gaps, 0)
         return np.where(grounded, UP, normals), np.where(grounded, floor, _dot(points, normals) - gaps)

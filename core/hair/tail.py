@@ -1,38 +1,53 @@
 """The tail's length, fullness and bends, from the part of the mask that the body leaves unexplained.
 
-It is a linear model in the picture, in withers heights: each bone of each strand may move its tip, in each frame, and
-the whole tail may be longer or fuller, in all of them. Gauss-Newton pairs it with the outline anew at each step.
+It is a linear model in the picture, in withers heights: each bone of the dock and of each strand may move its tip, in
+each frame, and the whole tail may be longer or fuller, in all of them.
+Gauss-Newton pairs it with the outline anew at each step.
 """
 
 from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
+import roma
+import torch
 from scipy.ndimage import gaussian_filter1d
+from torch import Tensor
 
-from ..body.skeleton import LANDMARKS
-from ..result import Horse, Result
-from .rigging import BONES, TAIL_SIDES, Tuft, middle_of
+from ..body.skeleton import LANDMARKS, PARENTS
+from ..result import Horse, Motion, Result
+from .rigging import BONES, DOCK, TAIL_SIDES, Tuft, middle_of
 from .swing import unit
 from .views import CANVAS_PX, View, sample
 
-SAMPLES, POINTS = 40, 200
-"""Of the mask's outline, and of the tail's vertices."""
+SAMPLES = 40
+"""Of the mask's outline."""
+SLICES, DIRECTIONS = 24, 8
+POINTS = SLICES * DIRECTIONS
 NEIGHBOURHOOD = 0.3
 """Outline further from the tail is not looked at."""
-REACHES = (0.15, 0.1, 0.06, 0.04)
+REACHES = (0.2, 0.15, 0.12, 0.08, 0.05)
 """For each step, the distance at which a pair loses its pull."""
-SPREAD = 0.02
+SWINGING_STEPS = 2
+"""The style waits for these, or a tail that is out of place would shrink."""
+SPREAD = 0.017
 """Of the outline."""
 SWING, FAN, SLACK = 0.07, 0.025, 0.15
-"""How far a bone's tip is expected to move with the other strands, and apart from them; the share of that lengthwise."""
+"""How far a bone's tip may move with the other strands, and apart from them; the share of that lengthwise."""
 STYLE_SPREADS = np.array([0.2, 0.3])
 STYLE_LIMITS = (-0.5, -0.5), (0.6, 1.0)
 """Of length and fullness, as shares of what the motion's fit found."""
+WISPS = 0.2
+"""In bones. The last of the tail is too thin to show in a mask."""
+OVERHANG = 0.001
+"""How far the tail goes beyond the outermost of the points that stand for it."""
 SMOOTHING_S = 0.035
-OUTSIDE = 0.25
+OUTSIDE = 0.5
 """What a point of the tail outside the mask counts for, against a point of the outline."""
-UNKNOWNS = len(TAIL_SIDES) * BONES * 2
+DOCK_SWING = 0.2
+"""Radians, for each of its bones."""
+DOCK_UNKNOWNS = len(DOCK) - 1
+UNKNOWNS = DOCK_UNKNOWNS + len(TAIL_SIDES) * BONES * 2
 
 
 @dataclass(frozen=True)
@@ -53,10 +68,25 @@ class Sighting:
     """Of the tail, that shows against the background."""
 
 
-def chosen_points(tail: Tuft) -> np.ndarray:
-    """[POINTS] Of the tuft's vertices, from the dock to the very tip."""
-    order = tail.along.argsort()[(tail.along < -0.7).sum() :]
-    return order[np.linspace(0, len(order) - 1, POINTS).astype(int)]
+@dataclass(frozen=True)
+class TailFit:
+    style: np.ndarray
+    """[2] By what shares it is longer and fuller."""
+    turns: np.ndarray
+    """[frames, dock's bones] Radians, clockwise in the picture."""
+    bones: np.ndarray
+    """[frames, strands, BONES, 2] As they appear."""
+
+
+def chosen_points(horse: Horse, tail: Tuft) -> np.ndarray:
+    """[POINTS] Of the tuft's vertices: in each slice across the tail, the outermost in each direction."""
+    edges, hair = np.linspace(tail.along.min(), BONES - WISPS, SLICES + 1), horse.vertices[tail.vertices]
+    away = np.abs(tail.along - (edges[1:] + edges[:-1])[:, None] / 2) / (edges[1] - edges[0])
+    near = np.exp(-away) * (tail.along < edges[-1])
+    backs = unit(np.cross(np.gradient(near @ hair / near.sum(1, keepdims=True), axis=0), [0, 1, 0]))
+    angles = np.linspace(0, 2 * np.pi, DIRECTIONS, endpoint=False)[:, None]
+    ways = np.cos(angles) * backs[:, None] + np.sin(angles) * [0, 1, 0]
+    return (ways @ hair.T - horse.withers_height * (away[:, None] - 0.5).clip(0)).argmax(2).ravel()
 
 
 def sight_tail(view: View, vertices: np.ndarray, pixels_per_height: float) -> Sighting:
@@ -79,36 +109,43 @@ def sight_tail(view: View, vertices: np.ndarray, pixels_per_height: float) -> Si
 
 
 def fit_tail(
-    tail: Tuft, seen: Sighting, strands: np.ndarray, scales: np.ndarray, times_s: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The style, and [frames, strands, BONES, 2] the bones as they appear, in withers heights.
+    horse: Horse,
+    tail: Tuft,
+    seen: Sighting,
+    dock: np.ndarray,
+    strands: np.ndarray,
+    scales: np.ndarray,
+    times_s: np.ndarray,
+) -> TailFit:
+    """`dock` is [frames, joints, 2] and `strands` [frames, strands, BONES + 1, 2], on the canvas.
 
-    `strands` are [frames, strands, BONES + 1, 2] on the canvas, and `scales` its [frames] pixels to a withers height.
+    That has `scales` pixels to a withers height.
     """
-    chosen, scales = chosen_points(tail), scales[:, None, None].astype(np.float32)
+    chosen, scales = chosen_points(horse, tail), scales[:, None, None].astype(np.float32)
     along, start, bones = tail.along[chosen], seen.points / scales, np.diff(strands, axis=2) / scales[..., None]
     passed = (along[:, None] - np.arange(BONES)).clip(0, 1)
-    levers = (tail.shares[chosen, :, None] * passed[:, None]).reshape(POINTS, -1).astype(np.float32)
+    levers = (tail.shares[chosen, :, None] * passed[:, None]).reshape(POINTS, -1)
     middles = np.stack([middle_of(axis, along) for axis in strands.mean(1) / scales])
     styles = np.stack([passed @ bones.mean(1), _loose(along) * (start - middles)], axis=-1)
+    dock_levers, sweeps = _dock_levers(horse, tail, chosen), np.diff(dock, axis=1)[..., ::-1] * [-1, 1] / scales
 
-    prior, moves, style = _prior(bones.mean(1)), np.zeros((len(start), UNKNOWNS)), np.zeros(2)
-    interval = np.median(np.diff(times_s)) if len(times_s) > 1 else 1.0
-    slots = np.round((times_s - times_s[0]) / max(interval, 1e-3)).astype(int)
-    frames = np.arange(len(start))[:, None]
-    for reach in REACHES:
-        points = (start + levers @ moves.reshape(len(start), -1, 2) + styles @ style).astype(np.float32)
+    prior, own, style = _prior(bones.mean(1)), np.zeros((len(start), UNKNOWNS)), np.zeros(2)
+    frames, turns, moves = np.arange(len(start))[:, None], own[:, :DOCK_UNKNOWNS], own[:, DOCK_UNKNOWNS:]
+    for step, reach in enumerate(REACHES):
+        moved = dock_levers @ (turns[..., None] * sweeps) + levers @ moves.reshape(len(start), -1, 2) + styles @ style
+        points = (start + moved).astype(np.float32)
         pairs = _to_outline(points, seen, scales, reach), _into_mask(points, seen, scales, reach)
         indices, normals, misses, weights = (np.concatenate(both, axis=1) for both in zip(*pairs, strict=True))
-        by_move = (levers[indices][..., None] * normals[:, :, None]).reshape(*indices.shape, UNKNOWNS)
-        slopes = np.concatenate([by_move, (styles[frames, indices] * normals[..., None]).sum(2)], axis=2)
-        wanted = slopes @ np.c_[moves, np.tile(style, (len(moves), 1))][..., None] - misses[..., None]
+        by_turn = dock_levers[indices] * (normals @ sweeps.swapaxes(1, 2))
+        by_move = (levers[indices][..., None] * normals[:, :, None]).reshape(*indices.shape, -1)
+        slopes = np.concatenate([by_turn, by_move, (styles[frames, indices] * normals[..., None]).sum(2)], axis=2)
+        wanted = slopes @ np.c_[own, np.tile(style, (len(own), 1))][..., None] - misses[..., None]
         equations = (slopes * weights[..., None] / SPREAD**2).swapaxes(1, 2) @ np.concatenate([slopes, wanted], axis=2)
-        timeline = np.zeros((slots[-1] + 1, *equations.shape[1:]))
-        timeline[slots] = equations
-        smoothed = gaussian_filter1d(timeline, SMOOTHING_S / max(interval, 1e-3), axis=0, mode="nearest")[slots]
-        moves, style = _solve(smoothed, prior)
-    return style, bones * (1 + style[0]) + moves.reshape(bones.shape)
+        own[:], style = _solve(_smoothed(equations, times_s), prior, styled=step >= SWINGING_STEPS)
+    appearing = bones * (1 + style[0]) + moves.reshape(bones.shape)
+    # A move across a bone also stretches it, which only a longer tail can make good.
+    stretch = np.linalg.norm(appearing, axis=3).sum() / np.linalg.norm(bones, axis=3).sum()
+    return TailFit(np.clip([stretch - 1, style[1]], *STYLE_LIMITS), turns, appearing)
 
 
 def restyle_tail(horse: Horse, tail: Tuft, style: np.ndarray) -> Horse:
@@ -118,6 +155,17 @@ def restyle_tail(horse: Horse, tail: Tuft, style: np.ndarray) -> Horse:
     lengthwise = middle_of(axis, tail.along.clip(0)) - axis[0]
     vertices[tail.vertices] += style[0] * lengthwise + style[1] * _loose(tail.along) * spokes
     return replace(horse, vertices=vertices)
+
+
+def turn_dock(motion: Motion, Rs_world_joint: Tensor, sights: np.ndarray, turns: np.ndarray) -> Motion:
+    """Turn each of the dock's bones about the [frames, 3] lines of sight. The last joint keeps its bearing."""
+    rotations, quats = Rs_world_joint[:, [PARENTS[DOCK[0]], *DOCK]], motion.quats_parent_joint.copy()
+    rotations[:, 1:-1] = (
+        roma.rotvec_to_rotmat(torch.tensor(turns[..., None] * sights[:, None]).float()) @ rotations[:, 1:-1]
+    )
+    turned = roma.quat_xyzw_to_wxyz(roma.rotmat_to_unitquat(rotations[:, :-1].mT @ rotations[:, 1:])).numpy()
+    quats[:, DOCK] = turned * np.where((turned * quats[:, DOCK]).sum(2, keepdims=True) < 0, -1, 1)
+    return replace(motion, quats_parent_joint=quats)
 
 
 def tail_trust(result: Result, rows: np.ndarray, seen: Sighting) -> np.ndarray:
@@ -131,6 +179,26 @@ def _loose(along: np.ndarray) -> np.ndarray:
     return ((along + 0.7) / 1.2).clip(0, 1)[:, None]
 
 
+def _dock_levers(horse: Horse, tail: Tuft, chosen: np.ndarray) -> np.ndarray:
+    """[POINTS, dock's bones] How much of each bone lies between the tail's base and each point."""
+    joints, points, root = (
+        np.linalg.norm(each - horse.joints[DOCK[0]], axis=-1)
+        for each in (horse.joints[DOCK], horse.vertices[tail.vertices[chosen]], tail.points[0, 0])
+    )
+    return (np.interp(points.clip(0, root), joints, np.arange(len(DOCK)))[:, None] - np.arange(DOCK_UNKNOWNS)).clip(
+        0, 1
+    )
+
+
+def _smoothed(equations: np.ndarray, times_s: np.ndarray) -> np.ndarray:
+    """Each frame's equations, shared with the frames next to it in time."""
+    interval = max(np.median(np.diff(times_s)), 1e-3) if len(times_s) > 1 else 1.0
+    slots = np.round((times_s - times_s[0]) / interval).astype(int)
+    timeline = np.zeros((slots[-1] + 1, *equations.shape[1:]))
+    timeline[slots] = equations
+    return gaussian_filter1d(timeline, SMOOTHING_S / interval, axis=0, mode="nearest")[slots]
+
+
 def _to_outline(points: np.ndarray, seen: Sighting, scales: np.ndarray, reach: float) -> tuple[np.ndarray, ...]:
     """Each sample of the outline draws the tail's outermost point near it, unless the body is nearer."""
     places, normals = (seen.outline[..., :2] / scales).astype(np.float32), seen.outline[..., 2:].astype(np.float32)
@@ -142,12 +210,12 @@ def _to_outline(points: np.ndarray, seen: Sighting, scales: np.ndarray, reach: f
     misses, aside = (np.take_along_axis(values, indices[..., None], 2)[..., 0] for values in (out, across))
     off_tail, off_body = np.hypot(misses.clip(None, 0), aside), seen.off_body / scales[..., 0]
     claim = off_body**4 / (off_body**4 + (0.7 * off_tail) ** 4 + 0.02**4)
-    return indices, normals, misses, seen.trust * claim / (1 + (misses**2 + aside**2) / reach**2) ** 2
+    return indices, normals, misses + OVERHANG, seen.trust * claim / (1 + (misses**2 + aside**2) / reach**2) ** 2
 
 
 def _into_mask(points: np.ndarray, seen: Sighting, scales: np.ndarray, reach: float) -> tuple[np.ndarray, ...]:
     """Points outside the mask are drawn into it."""
-    indices = np.arange(POINTS - 1, 0, -4)
+    indices = np.arange(POINTS - 1, 0, -3)
     probes = (points[:, indices] * scales / 2)[:, None] + 0.5 * np.array([(0, 0), (1, 0), (0, 1), (-1, 0), (0, -1)])[
         :, None
     ]
@@ -162,13 +230,16 @@ def _prior(bones: np.ndarray) -> np.ndarray:
     along = unit(bones)
     of_bone = np.eye(2) + (SLACK**-2 - 1) * along[..., None] * along[..., None, :]
     of_strands = np.linalg.inv(SWING**2 + FAN**2 * np.eye(len(TAIL_SIDES)))
-    return np.einsum("st,bc,fbxy->fsbxtcy", of_strands, np.eye(BONES), of_bone).reshape(-1, UNKNOWNS, UNKNOWNS)
+    of_moves = np.einsum("st,bc,fbxy->fsbxtcy", of_strands, np.eye(BONES), of_bone)
+    prior = np.tile(np.eye(UNKNOWNS) / DOCK_SWING**2, (len(bones), 1, 1))
+    prior[:, DOCK_UNKNOWNS:, DOCK_UNKNOWNS:] = of_moves.reshape(len(bones), UNKNOWNS - DOCK_UNKNOWNS, -1)
+    return prior
 
 
-def _solve(equations: np.ndarray, prior: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _solve(equations: np.ndarray, prior: np.ndarray, styled: bool) -> tuple[np.ndarray, np.ndarray]:
     """Each frame's moves and the style that all share, from [frames, unknowns, unknowns + 1] normal equations."""
     own, shared = equations[:, :UNKNOWNS], equations[:, UNKNOWNS:]
     alone = np.linalg.solve(own[..., :UNKNOWNS] + prior, own[..., UNKNOWNS:])
     reduced = (shared[..., UNKNOWNS:] - shared[..., :UNKNOWNS] @ alone).sum(0)
-    style = np.linalg.solve(reduced[:, :2] + np.diag(STYLE_SPREADS**-2), reduced[:, 2]).clip(*STYLE_LIMITS)
+    style = np.linalg.solve(reduced[:, :2] + np.diag(STYLE_SPREADS**-2), styled * reduced[:, 2]).clip(*STYLE_LIMITS)
     return alone[..., 2] - alone[..., :2] @ style, style

@@ -10,6 +10,7 @@ from ..body.model import posed_vertices
 from ..body.skeleton import Part
 from ..raster import NEAREST_DEPTH, rasterise
 from ..result import Result
+from .rigging import DOCK, joint_weights_of
 
 CANVAS_PX = 192
 POSED_AT_ONCE = 16
@@ -30,7 +31,7 @@ class View:
     sure: np.ndarray
     """Likewise: 0 near what hides the horse, and where the picture or the crop ends."""
     body: np.ndarray
-    """True where the fitted horse is, less its tail's hair."""
+    """True where the fitted horse is, less its tail."""
 
 
 def on_canvas(result: Result, rows: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -49,6 +50,14 @@ def pixels_per_metre(result: Result, rows: np.ndarray, depths: np.ndarray) -> np
     return zoom * result.camera.focal_px[rows, None] / np.maximum(depths, NEAREST_DEPTH)
 
 
+def picture_axes(result: Result, rows: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """[rows, 2, 3] What turns a small step in the world into one to the right and down, at [rows, 2] on the canvas."""
+    Ts = result.camera.T_world_camera[rows]
+    centres = on_canvas(result, rows, (Ts[:, :3, 3] + Ts[:, :3, 2])[:, None])[:, 0, :2]
+    slopes = (places - centres) / pixels_per_metre(result, rows, np.ones((len(rows), 1)))
+    return Ts[:, :3, :2].swapaxes(1, 2) - slopes[..., None] * Ts[:, None, :3, 2]
+
+
 def seen_rows(result: Result) -> np.ndarray:
     """Those that are looked at."""
     return np.flatnonzero(result.motion.confidence > LEAST_CONFIDENCE)[:: max(int(rate_of(result) / LEAST_RATE), 1)]
@@ -60,7 +69,8 @@ def rate_of(result: Result) -> float:
 
 def views_of(result: Result, rows: np.ndarray) -> Iterator[View]:
     horse, evidence, size = result.horse, result.evidence, (CANVAS_PX, CANVAS_PX)
-    faces = horse.faces[horse.part[horse.faces[:, 0]] != Part.TAIL]
+    in_tail = (horse.part == Part.TAIL) | (joint_weights_of(horse)[:, DOCK[1:]].sum(1) > 0.5)
+    faces = horse.faces[~in_tail[horse.faces[:, 0]]]
     for start in range(0, len(rows), POSED_AT_ONCE):
         batch = rows[start : start + POSED_AT_ONCE]
         projected = on_canvas(result, batch, posed_vertices(horse, result.motion, batch))
@@ -73,7 +83,7 @@ def views_of(result: Result, rows: np.ndarray) -> Iterator[View]:
 
 
 def sample(image: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """A float32 image at [rows, columns, 2] points, with 0 outside it."""
+    """An image at [rows, columns, 2] points, with 0 outside it."""
     return cv2.remap(image, (points - 0.5).astype(np.float32), None, cv2.INTER_LINEAR)  # pyright: ignore
 
 

@@ -15,6 +15,7 @@ import torch
 from hoofprint.core.avatar.light import filmed_gaussians
 from hoofprint.core.body.model import load_body, motion_of, posed_vertices
 from hoofprint.core.body.skeleton import FREEDOMS, LANDMARKS
+from hoofprint.core.hair.rigging import rig_hair
 from hoofprint.core.raster import project
 from hoofprint.core.result import Avatar, Camera, Evidence, Footage, Light, Result
 from hoofprint.core.result_file import save_result
@@ -83,6 +84,20 @@ def sunny(avatar, horse):
     )
 
 
+def with_hair(result, random):
+    """With hair bones that turn and shift at random, and a muscle that moves every vertex."""
+    hair = rig_hair(result.horse)
+    quats = random.normal([1, 0, 0, 0], 0.2, (FRAMES, *hair.weights.shape[1:], 4)).astype(np.float32)
+    muscle = np.full((1, *result.horse.vertices.shape), 0.02, np.float32)
+    motion = replace(
+        result.motion,
+        hair_quats=quats / np.linalg.norm(quats, axis=3, keepdims=True),
+        hair_shifts=random.normal(0, 0.02, (*quats.shape[:2], 3)).astype(np.float32),
+        offset_weights=random.random((FRAMES, 1), np.float32),
+    )
+    return replace(result, horse=replace(result.horse, hair=hair, pose_offsets=muscle), motion=motion)
+
+
 def main(folder):
     random, body = np.random.default_rng(0), load_body()
     horse = body.horse(torch.zeros(len(body.shape_names)), 1.5)
@@ -95,6 +110,9 @@ def main(folder):
     evidence = Evidence(*(np.zeros((FRAMES, *shape), np.float32) for shape in shapes))
     save_result(Result(footage, evidence, horse, motion, camera, avatar), folder / "sample.hoofprint.npz")
     save_result(Result(footage, evidence, horse, motion, camera, sunny(avatar, horse)), folder / "sunny.hoofprint.npz")
+    hairy = with_hair(Result(footage, evidence, horse, motion, camera, None), random)
+    save_result(hairy, folder / "hairy.hoofprint.npz")
+    np.save(folder / "hairy.npy", posed_vertices(hairy.horse, hairy.motion, slice(None)))
 
     vertices = posed_vertices(horse, motion, slice(None))
     views = list(zip(vertices[:, ::100], camera.T_world_camera, camera.focal_px, strict=True))
