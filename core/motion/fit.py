@@ -45,8 +45,8 @@ class Step(NamedTuple):
 LOOSE = [Step(8, 0.3, grip=0), Step(5, 0.15, grip=0), Step(4, 0.08, grip=0)]
 ROUGH = [Step(4, 0.08), Step(3, 0.06)]
 FINE = [Step(2.5, 0.05, reach) for reach in (0.07, 0.06, 0.05)]
-PLANTING = [Step(2.5, 0.05, reach, grip) for reach, grip in ((0.04, 2), (0.04, 4), (0.035, 8), (0.03, 12), (0.03, 16))]
-CARVINGS = (0, 1, 3)
+PLANTING = [Step(2.5, 0.05, reach, grip) for reach, grip in ((0.04, 3), (0.04, 6), (0.035, 12), (0.03, 18), (0.03, 24))]
+CARVINGS = (1, 3)
 """The steps of planting before which the relief is fitted anew."""
 CARVING_FRAMES = 48
 STEPS = 2 * len(LOOSE) + len(ROUGH + FINE + PLANTING)

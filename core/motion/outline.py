@@ -19,8 +19,8 @@ CANVAS_PX = 192
 SAMPLES, SEEKING = 640, 4
 """Points on an outline. One in so many seeks a partner, among all of the other outline's."""
 SPREAD, CLOSE_SPREAD, CLOSE = 0.014, 0.0035, 0.008
-"""In crops, like all lengths here. A pair that is close is surely the right one, and is held more firmly. Masks
-often lack the ears, so those are not."""
+"""In crops, like all lengths here. A pair that is close is surely the right one, and is held more firmly. That is
+not so on the ears, which masks often lack, nor on a leg whose landmarks were not seen."""
 FACING = 0.035
 """What a difference between normals counts for, so that a leg's front does not pair with its back."""
 INWARD_SHARE = 0.7
@@ -67,9 +67,11 @@ class OutlineTargets:
     half_size_px: Tensor
     trust: Tensor
     """[frames, SAMPLES]"""
+    legs_seen: Tensor
+    """[frames, 4]"""
 
     @classmethod
-    def of(cls, evidence: Evidence, clarity: Tensor, size: tuple[int, int]) -> "OutlineTargets":
+    def of(cls, evidence: Evidence, clarity: Tensor, legs_seen: Tensor, size: tuple[int, int]) -> "OutlineTargets":
         samples, guessed = [], []
         hidden_masks = 0 * evidence.masks if evidence.hidden is None else evidence.hidden
         for shown, hidden in zip(evidence.masks, hidden_masks, strict=True):
@@ -80,7 +82,8 @@ class OutlineTargets:
             guessed.append(cv2.dilate(hidden, np.ones((5, 5)))[rows, columns] / 255)
         trust = clarity * (1 - 2 * torch.tensor(np.stack(guessed)).float()).clamp(min=HIDDEN_TRUST)
         crops, half_size = torch.tensor(evidence.crops)[:, None], torch.tensor(size) / 2
-        return cls(torch.from_numpy(np.stack(samples)), crops[..., :2] - half_size, crops[..., 2:], half_size, trust)
+        corners = crops[..., :2] - half_size
+        return cls(torch.from_numpy(np.stack(samples)), corners, crops[..., 2:], half_size, trust, legs_seen)
 
     def add_to(self, equations: NormalEquations, frames: slice, posed: Posed, reach: float) -> None:
         pairs = self.pairs(frames, posed, reach)
@@ -110,7 +113,9 @@ class OutlineTargets:
             * torch.where(body.part[indices] == Part.TAIL, TAIL_REACH, 1)
         )
         weights = self.trust[frames][rows, their_side] * geman_mcclure(distances, reaches) * (distances < 1)
-        weights *= 1 / SPREAD**2 + ~posed.surface.ears[indices] * cauchy(misses, CLOSE) / CLOSE_SPREAD**2
+        doubts = (posed.surface.legs[indices] * (1 - self.legs_seen[frames, None])).sum(2)
+        firm = (1 - doubts) * ~posed.surface.ears[indices]
+        weights *= 1 / SPREAD**2 + firm * cauchy(misses, CLOSE) / CLOSE_SPREAD**2
         return Pairs(indices, vertices[rows, indices], normals / sides, misses, weights)
 
     def _draw(self, frames: slice, posed: Posed, vertices: Tensor) -> tuple[Tensor, Tensor]:

@@ -9,6 +9,8 @@ from .estimate import ANGLES, PELVIS, PER_FRAME, Estimate
 from .timeline import Timeline
 
 _LEG_SWINGS = [FREEDOM_INDEX[f"{leg}.pitch"] for leg in ("LFLeg2", "RFLeg2", "LBLeg1", "RBLeg1")]
+STIFFNESS = 2.5
+"""Masks flicker from frame to frame, and the outline would pass that on."""
 TROT_SWING = 2.2
 """The usual speed of the upper legs at a trot, in radians per second."""
 
@@ -42,7 +44,7 @@ def add_smoothness(equations: NormalEquations, estimate: Estimate, timeline: Tim
     accelerations = torch.full((len(lively), PER_FRAME), torch.inf)
     accelerations[:, PELVIS] = 0.7 + lively * torch.tensor([1.8, 1.8, 7.0])
     accelerations[:, ANGLES] = _AT_REST + lively * _PER_TROT
-    equations.add_differences(estimate.values, timeline.acceleration_stencil, accelerations[1:-1] ** -2)
+    equations.add_differences(estimate.values, timeline.acceleration_stencil, STIFFNESS * accelerations[1:-1] ** -2)
 
     speeds = accelerations / 5
     speeds[:, PELVIS], speeds[:, ANGLES.start] = 50, 1.5

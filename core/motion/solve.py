@@ -71,7 +71,7 @@ def pose_problem(
         load_priors(),
         guess,
         landmarks,
-        OutlineTargets.of(evidence, clarity, size),
+        OutlineTargets.of(evidence, clarity, landmarks.trust[:, LEG_LANDMARKS].mean(2) ** 2, size),
         CameraTerms.of(camera),
         timeline,
     )

@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from ..body.kinematics import FREEDOM_JOINTS, dense_weights, joint_rotations, pose_skeleton, skin, turns_of
 from ..body.model import Body, load_body
-from ..body.skeleton import FREEDOMS, JOINT_NAMES, LEGS, PARENTS, Part
+from ..body.skeleton import FREEDOM_INDEX, FREEDOMS, JOINT_NAMES, LEGS, PARENTS, Part
 from .estimate import ANGLES, CAMERA, PELVIS, PER_FRAME, TILT, TRAVEL, ZOOM, Estimate
 
 NEAREST_DEPTH = 0.2
@@ -54,6 +54,11 @@ class Surface:
     def ears(self) -> Tensor:
         """[vertices] True on them."""
         return self._carried_by("LEar") | self._carried_by("REar")
+
+    @cached_property
+    def legs(self) -> Tensor:
+        """[points, 4] How much of each is below a leg's elbow or stifle."""
+        return self.reach[:, [FREEDOM_INDEX[f"{leg}Leg2.pitch"] for leg in LEGS]]
 
     def _carried_by(self, joint: str) -> Tensor:
         return self.weights[: len(self.body.template)].argmax(1) == JOINT_NAMES.index(joint)

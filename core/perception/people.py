@@ -12,7 +12,7 @@ from .head import MASK_PX, as_grid, convolution, resize
 
 WEIGHTS = Path(__file__).with_name("people.safetensors")
 WIDTH, FINE_WIDTH = 48, 8
-CAUTION = 1.0
+CAUTION = 0.5
 """Added to the logits: a speck of rider in the coat is worse than a speck of coat unseen."""
 BRIDGED_CELLS = 15
 """The widest part of a person behind which the horse is taken to go on."""
