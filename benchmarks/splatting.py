@@ -14,7 +14,6 @@ from torch import Tensor
 from ..core.avatar.tiles import tile
 from ..core.body.model import load_body, motion_of
 from ..core.body.skeleton import FREEDOMS
-from ..core.result import Avatar
 from ..core.splatting import Gaussians, backend_for, posed_gaussians, render
 from ..tests.splatting_reference import pictures_and_gradients, relative_errors, render_plainly
 from ..training.synthetic.view import View

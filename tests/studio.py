@@ -62,6 +62,7 @@ def film(folder, yaws_degrees, paint=lambda horse, row: CHESTNUT, retouch=lambda
         "landmarks": np.stack(landmarks),
         "landmark_confidence": np.ones((count, len(LANDMARKS)), np.float32),
         "masks": np.stack(masks),
+        "hidden": np.zeros_like(masks),
     }  # the other fields are for the solver
     evidence = Evidence(**{field.name: known.get(field.name, np.zeros(count)) for field in fields(Evidence)})
     camera = Camera(np.full(count, FOCAL_PX, np.float32), np.tile(T_WORLD_CAMERA, (count, 1, 1)))

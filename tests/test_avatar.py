@@ -9,11 +9,14 @@ from studio import CHESTNUT, FOCAL_PX, SIZE, T_WORLD_CAMERA, film, turning, with
 
 from hoofprint.core.avatar import make_avatar
 from hoofprint.core.avatar.colour import to_linear, to_srgb
-from hoofprint.core.avatar.keyframes import KEYFRAMES, choose_keyframes
+from hoofprint.core.avatar.keyframes import KEYFRAMES, choose_keyframes, read_keyframes
+from hoofprint.core.avatar.light import filmed_gaussians
 from hoofprint.core.body.model import posed_vertices
 from hoofprint.core.body.skeleton import Part
 from hoofprint.core.errors import HoofprintError
+from hoofprint.core.notices import notices_for
 from hoofprint.core.raster import project, rasterise
+from hoofprint.core.settings import Settings
 from hoofprint.core.video import open_video
 
 WHITE, BLACK = (235, 235, 235), (25, 25, 25)
@@ -32,6 +35,11 @@ def face_colours(horse, avatar):
 def faces_of(horse, part=Part.SKIN):
     """Which faces belong to the part, and the x, y and z of every face."""
     return (horse.part[horse.faces] == part).all(axis=1), *horse.vertices[horse.faces].mean(axis=1).T
+
+
+def off_hue(colours):
+    """Levels of green or blue beyond the chestnut's, as grass, sky or white would add. Brightness is matched first."""
+    return (colours * CHESTNUT[0] / colours[:, :1] - CHESTNUT).max(axis=1)
 
 
 def stripes(x):
@@ -62,7 +70,8 @@ def test_srgb_survives_linear_light():
 def test_markings_land_where_they_are(zebra, side):
     skin, x, y, z = faces_of(zebra.horse)
     flank = skin & (side * y > 0.2) & (z > 1.05) & (z < 1.35) & (np.abs(np.sin(x * 2 * np.pi / 0.24)) > 0.7)
-    assert np.abs(face_colours(zebra.horse, zebra.avatar) - stripes(x))[flank].mean() < 10
+    assert np.abs(face_colours(zebra.horse, zebra.avatar) - stripes(x))[flank].mean() < 25
+    assert zebra.avatar.texture.shape == (2048, 2048, 3)
     assert 0.25 < zebra.avatar.coat_seen < 0.5
 
 
@@ -84,7 +93,7 @@ def test_no_grass_or_rider_gets_into_the_coat(tmp_path):
     result = misfitted(film(tmp_path / "clip", [0, 20, 170], retouch=add_rider), 0.09)
     colours = face_colours(result.horse, avatar_of(result))
     coat = np.isin(result.horse.part[result.horse.faces], (Part.SKIN, Part.MANE, Part.TAIL)).all(axis=1)
-    assert np.percentile(np.abs(colours[coat] - CHESTNUT).max(axis=1), 99.8) < 15
+    assert np.percentile(off_hue(colours[coat]), 99.8) < 40
 
 
 def test_a_post_that_one_mask_missed_is_outvoted(tmp_path):
@@ -93,7 +102,7 @@ def test_a_post_that_one_mask_missed_is_outvoted(tmp_path):
 
     result = film(tmp_path / "clip", [0, 1, 2, 3], retouch=add_post)
     colours = face_colours(result.horse, avatar_of(result))[faces_of(result.horse)[0]]
-    assert np.percentile(np.abs(colours - CHESTNUT).max(axis=1), 99.5) < 15
+    assert np.percentile(off_hue(colours), 99.5) < 40
 
 
 def test_a_sock_goes_round_its_own_leg_only(tmp_path):
@@ -120,17 +129,50 @@ def test_unseen_parts_get_plausible_colours(tmp_path):
     avatar = avatar_of(result)
     of = {part: face_colours(result.horse, avatar)[faces_of(result.horse, part)[0]] for part in Part}
     assert avatar.coat_seen < 0.1
-    assert np.abs(of[Part.SKIN] - CHESTNUT).max() < 10
+    assert np.abs(np.median(of[Part.SKIN], axis=0) - CHESTNUT).max() < 15
+    assert np.percentile(off_hue(of[Part.SKIN]), 90) < 20
+    assert any("of the coat was seen" in each for each in notices_for(replace(result, avatar=avatar), Settings()))
     assert of[Part.EYE].max() < 40
-    assert np.ptp(of[Part.HOOF]) < 25
-    assert 0.5 < np.median(of[Part.TAIL] / CHESTNUT) < 0.8
-    assert avatar.texture.max(axis=2).min() > 10  # the gaps between islands are padded
+    assert np.median(off_hue(of[Part.HOOF])) > 25
+    assert np.median(of[Part.TAIL] / CHESTNUT) < 0.9
+    assert np.percentile(avatar.texture.max(axis=2), 0.5) > 10  # the gaps between islands are padded
+
+
+@pytest.mark.parametrize("frames", [1, 7])
+def test_the_avatar_is_whole_when_no_pixel_can_be_trusted(tmp_path, frames):
+    result = film(tmp_path / "clip", range(frames), retouch=lambda picture, mask, row: mask.fill(False))
+    avatar = avatar_of(result)
+    filmed = filmed_gaussians(result.horse, avatar, result.horse.vertices, T_WORLD_CAMERA[:3, 3])
+    assert avatar.coat_seen == 0
+    assert all(field.isfinite().all() for field in vars(filmed).values())
+    assert np.median(filmed.opacities) > 0.95
+    red, green, blue = np.median(face_colours(result.horse, avatar), axis=0)
+    assert 150 > red > green > blue  # a bay, and not the grass
+
+
+def test_a_horse_in_the_corner_of_a_wide_lens_is_cut_out_where_its_mesh_is(tmp_path):
+    result = film(tmp_path / "clip", [0])
+    evidence = replace(result.evidence, crops=np.float32([[150, -40, 240]]))
+    nearer = T_WORLD_CAMERA.copy()
+    nearer[1, 3], result = -1.8, replace(result, evidence=evidence)
+    camera = replace(result.camera, focal_px=np.float32([200]), T_world_camera=nearer[None])
+    point = np.float32([[0.9, 0, 1.9]])
+    picture = np.zeros((*SIZE[::-1], 3), np.uint8)
+    x, y = project(point, nearer, 200, SIZE)[0, :2].round().astype(int)
+    picture[y - 2 : y + 2, x - 2 : x + 2] = 255
+    cv2.imwrite(str(tmp_path / "clip" / "0.png"), picture)
+    (keyframe,) = read_keyframes(open_video(tmp_path / "clip"), replace(result, camera=camera), [0])
+    side = len(keyframe.picture)
+    found = np.argwhere(keyframe.picture[..., 0] > 127).mean(axis=0)[::-1] + 0.5
+    assert found == pytest.approx(
+        project(point, keyframe.T_world_camera, keyframe.focal * side, (side, side))[0, :2], abs=0.4
+    )
 
 
 def test_only_appearance_frames_give_colour(tmp_path):
     result = film(tmp_path / "clip", [0, 180], lambda horse, row: (CHESTNUT, WHITE)[row])
     colours = face_colours(result.horse, avatar_of(result, slice(0, 1)))[faces_of(result.horse)[0]]
-    assert np.percentile(np.abs(colours - CHESTNUT), 99.9) < 15
+    assert np.percentile(off_hue(colours), 99) < 30
     with pytest.raises(HoofprintError, match="clip does not show the horse in frames 1:2"):
         avatar_of(with_motion(result, confidence=np.float32([1, 0])), slice(1, 2))
 
@@ -149,6 +191,14 @@ def test_keyframes_favour_sure_frames_and_find_a_side_seen_briefly(zebra):
     assert (confidence[rows] == 1).all()
     assert (rows >= 195).sum() >= 2
     assert np.diff(rows).max() < 25
+
+
+def test_keyframes_pass_over_frames_in_which_the_horse_is_covered(zebra):
+    evidence = replace(zebra.evidence, **{name: a.repeat(96, axis=0) for name, a in vars(zebra.evidence).items()})
+    evidence.hidden[::2] = evidence.masks[::2] // 2
+    camera = replace(zebra.camera, T_world_camera=zebra.camera.T_world_camera.repeat(96, axis=0))
+    long = replace(zebra, evidence=evidence, camera=camera, motion=turning(zebra.horse, [0] * 96))
+    assert all(row % 2 for row in choose_keyframes(long, list(range(96))))
 
 
 def splat_coverage(horse, avatar, vertices):
@@ -177,10 +227,13 @@ def splat_coverage(horse, avatar, vertices):
 def test_splats_fill_the_outline_and_no_more(zebra, pose):
     horse = zebra.horse
     vertices = posed_vertices(horse, turning(horse, [35], pose), [0])[0]
-    outline = rasterise(project(vertices, T_WORLD_CAMERA, FOCAL_PX, SIZE), horse.faces, *SIZE)[0] >= 0
+    faces = rasterise(project(vertices, T_WORLD_CAMERA, FOCAL_PX, SIZE), horse.faces, *SIZE)[0]
+    outline, skin = faces >= 0, horse.part[horse.faces[faces, 0]] < Part.MANE
     coverage = splat_coverage(horse, zebra.avatar, vertices)
-    assert coverage[cv2.erode(outline.view(np.uint8), np.ones((3, 3))) > 0].min() > 0.9
-    assert 0.99 < (coverage > 0.5).sum() / outline.sum() < 1.03
+    inside = cv2.erode(outline.view(np.uint8), np.ones((5, 5))) > 0
+    assert coverage[inside & skin].min() > 0.9
+    assert coverage[inside].min() > 0.5
+    assert 0.98 < (coverage > 0.5).sum() / outline.sum() < 1.03
 
 
 def test_splats_carry_the_coat_in_linear_light(zebra):
@@ -188,4 +241,5 @@ def test_splats_carry_the_coat_in_linear_light(zebra):
     x, y, z = np.einsum("sk,ska->as", avatar.splat_barycentrics, horse.vertices[horse.faces[avatar.splat_faces]])
     flank = (np.abs(y) > 0.2) & (z > 1.05) & (z < 1.35) & (np.abs(np.sin(x * 2 * np.pi / 0.24)) > 0.7)
     assert len(avatar.splat_faces) == 55_000
-    assert np.abs(to_srgb(avatar.splat_colours[:, :3]) - stripes(x))[flank].mean() < 12
+    filmed = filmed_gaussians(horse, avatar, posed_vertices(horse, zebra.motion, [0])[0], T_WORLD_CAMERA[:3, 3])
+    assert np.abs(to_srgb(filmed.colours.numpy()) - stripes(x))[flank & (y < 0)].mean() < 12

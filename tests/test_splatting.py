@@ -13,7 +13,6 @@ from studio import FOCAL_PX, SIZE, T_WORLD_CAMERA, plain_horse, turning
 from hoofprint.core.avatar.tiles import tile
 from hoofprint.core.body.model import posed_vertices
 from hoofprint.core.raster import project, rasterise
-from hoofprint.core.result import Avatar
 from hoofprint.core.splatting import Gaussians, backend_for, backends, posed_gaussians, render
 
 LENS = 60.0, (75, 50)

@@ -53,6 +53,7 @@ def describe(report: Report, footage: str, settings: str, whole: bool) -> dict[s
 
 def reconstruct(report: Report, footage: str, settings: str, result: str) -> None:
     from ..core import pipeline
+    from ..core.devices import what_ran_where
     from ..core.result_file import save_result
 
     labels, shares = list(pipeline.STAGES), list(pipeline.STAGES.values())
@@ -62,6 +63,7 @@ def reconstruct(report: Report, footage: str, settings: str, result: str) -> Non
         report(stage, (sum(shares[:index]) + shares[index] * done / max(total, 1)) / sum(shares))
 
     solved, _ = pipeline.reconstruct(Path(footage), Settings.from_json(settings), progress)
+    print(f"Hoofprint: {what_ran_where(Settings.from_json(settings))}")  # to Blender's system console
     try:
         Path(result).parent.mkdir(parents=True, exist_ok=True)
         save_result(solved, Path(result))

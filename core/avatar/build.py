@@ -13,7 +13,7 @@ from ..video import Video
 from .colour import to_srgb
 from .fusion import Coat, fuse
 from .keyframes import choose_keyframes, read_keyframes
-from .prediction import colours_at, inputs_of
+from .prediction import colours_at, inputs_of, with_sharp_twin
 from .refinement import refined
 from .sites import Atlas, interpolation_at
 from .surface import Surface
@@ -26,6 +26,8 @@ LAST_STEPS = 24
 TEXTURE_SIDE, LEAST_SIDE = 2048, 512
 TEXELS_PER_PIXEL = 1.4
 """Along a side. The coat is worked out no finer than the keyframes show it, and then enlarged."""
+WHITEST = 0.85
+"""The albedo of white hair. A coat that seems brighter was filmed in more light."""
 
 
 def make_avatar(
@@ -66,10 +68,12 @@ def predict_avatar(coat: Coat, horse: Horse, surface: Surface, tiles: Tiles, net
 
     finest = max(len(view.keyframe.picture) for view in coat.views)
     atlas = Atlas(horse, int(np.clip(TEXELS_PER_PIXEL * finest, LEAST_SIDE, TEXTURE_SIDE)))
-    textures = atlas.picture(colours_at(atlas.sites, paint.columns, coat.detail_at(atlas.sites, horse.faces)))
+    columns, detail = with_sharp_twin(paint, coat, surface).columns, coat.detail_at(atlas.sites, horse.faces)
+    textures = atlas.picture(colours_at(atlas.sites, columns, detail))
     colours, albedos = np.hsplit(tiles.colours_in(textures), 2)
+    dimming = np.float32(WHITEST / max(np.percentile(albedos.max(axis=1), 95), WHITEST))
     return Avatar(
-        texture=cv2.resize(to_srgb(textures[..., 3:]), (TEXTURE_SIDE,) * 2, interpolation=cv2.INTER_CUBIC),
+        texture=cv2.resize(to_srgb(dimming * textures[..., 3:]), (TEXTURE_SIDE,) * 2, interpolation=cv2.INTER_CUBIC),
         coat_seen=surface.share_of_skin(coat.seen),
         splat_faces=tiles.faces,
         splat_barycentrics=tiles.barycentrics,
@@ -77,7 +81,7 @@ def predict_avatar(coat: Coat, horse: Horse, surface: Surface, tiles: Tiles, net
         splat_quats=quats,
         splat_scales=scales,
         splat_colours=np.column_stack([colours, opacities]),
-        splat_albedos=albedos.clip(0, 1),
+        splat_albedos=(dimming * albedos).clip(0, 1),
         light=coat.light,
         bumps=coat.bumps,
     )

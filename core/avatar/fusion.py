@@ -1,6 +1,7 @@
 """Merging the keyframes, with the light taken out. Broad colour is their consensus; detail is the best one's alone."""
 
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
@@ -18,11 +19,13 @@ OUTLIER = 0.1
 """The `difference` from the consensus at which a view's vote is halved."""
 PATCH_RADIUS, FEATHER_RADIUS = 0.07, 0.008
 """The least size of a patch that takes its detail from one view, and the width of its edge, in horse heights."""
+MATCH_RADIUS = 0.008
+"""Detail is what is finer than this."""
 RANK_DISCOUNT = 0.95
 DARK = 0.004
 """Added to colours before one is divided by another, as the ratios of dark pixels are noise."""
-LEAST_DIFFUSE = 0.2
-"""The share of a colour that is never put down to gloss."""
+MOST_GLOSS = 0.7
+"""The share of a colour's weakest channel that may be put down to gloss."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,8 @@ class Coat:
     """[vertices, 3] Likewise, with the best view's detail."""
     support: np.ndarray
     """[vertices] 0 to 1: how well the consensus is founded."""
+    weights: np.ndarray
+    """[vertices, views] How much each view counts."""
     shares: np.ndarray
     """[vertices, views] Of the detail. They add up to `seen`."""
     gains: np.ndarray
@@ -59,18 +64,18 @@ class Coat:
             if len(chosen):
                 table = np.column_stack([view.places, share, self.gains[:, index], self.shading[:, index]])
                 places, share, gains, shading = np.hsplit(sites.interpolation[chosen] @ table, [2, 3, 6])
-                coverage = share * sample(view.trust, places)
+                coverage = share.clip(0) * sample(view.trust, places)
                 colours = (_unlit(sample(to_linear(view.keyframe.picture), places), shading) + DARK) * gains - DARK
                 detail[chosen] += np.hstack([colours.clip(0, 1) * coverage, coverage])
         return detail
 
 
 def fuse(views: list[View], horse: Horse, surface: Surface, align: bool = True) -> Coat:
-    """`align` corrects the fit by optical flow: first to each view's outline, then to the coat that all of them give."""
+    """`align` corrects the fit by optical flow: to each view's outline, and then to any pattern of the coat."""
     outlined = [aligned_to_outline(view) for view in views] if align else views
     light, spots = fit_light(outlined, horse, surface)
     if align and len(views) > 1 and is_patterned(outlined, surface):
-        coat = _merge(outlined, light, spots, surface)
+        coat = merge(outlined, light, spots, surface)
         expected = coat.patched[:, None] * coat.shading[..., :3] + coat.shading[..., 3:]
         views = [aligned_to_coat(view, horse, expected[:, index]) for index, view in enumerate(views)]
     else:
@@ -80,14 +85,16 @@ def fuse(views: list[View], horse: Horse, surface: Surface, align: bool = True) 
         each._replace(normals=bumped_normals(horse, view.keyframe.vertices, view.normals, bumps))
         for each, view in zip(spots, views, strict=True)
     ]
-    return replace(_merge(views, light, spots, surface), bumps=bumps)
+    return replace(merge(views, light, spots, surface), bumps=bumps)
 
 
 def _unlit(colours: np.ndarray, shading: np.ndarray) -> np.ndarray:
-    return np.maximum(colours - shading[..., 3:], LEAST_DIFFUSE * colours) / shading[..., :3]
+    gloss = shading[..., 3:]
+    room = MOST_GLOSS * colours / (gloss + 1e-9)
+    return (colours - gloss * reduce(np.minimum, np.split(room, 3, axis=-1)).clip(max=1)) / shading[..., :3]
 
 
-def _merge(views: list[View], light: Light, spots: list[Spots], surface: Surface) -> Coat:
+def merge(views: list[View], light: Light, spots: list[Spots], surface: Surface) -> Coat:
     shading = np.stack([np.hstack(shade(light, each)) for each in spots], axis=1)
     filmed, trusted = (np.stack(values, axis=1) for values in zip(*(view.sampled() for view in views), strict=True))
     colours, support = _unlit(filmed, shading), trusted * np.stack([view.clear for view in views], axis=1)
@@ -107,14 +114,12 @@ def _merge(views: list[View], light: Light, spots: list[Spots], surface: Surface
         sharpness = np.array([view.sharpness for view in views])
         crispness = (sharpness / np.median(sharpness)).clip(0, 1.1) ** 2
         scores = surface.smooth(weights, PATCH_RADIUS) * crispness / (1 + dissent)
-        agreed, own = np.dsplit(broadly(np.dstack([np.broadcast_to(consensus[:, None], colours.shape), colours]), MATCH_RADIUS), 2)
+        both = np.dstack([np.broadcast_to(consensus[:, None], colours.shape), colours])
+        agreed, own = np.dsplit(broadly(both, MATCH_RADIUS), 2)
         gains = ((agreed + DARK) / (own + DARK)).clip(0.4, 2.5)
     shares = _patches(scores, support, surface) * ramp(support.max(axis=1), 0.08, 0.5)[:, None]
     patched = consensus + np.einsum("vk,vkc->vc", shares, colours * gains - consensus[:, None])
-    return Coat(views, light, shading, consensus, patched.clip(0), support.max(axis=1), shares, gains)
-
-
-MATCH_RADIUS = 0.008
+    return Coat(views, light, shading, consensus, patched.clip(0), support.max(axis=1), weights, shares, gains)
 
 
 def _consensus(colours: np.ndarray, weights: np.ndarray) -> np.ndarray:

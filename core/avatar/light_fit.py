@@ -23,18 +23,19 @@ UNKNOWNS = {
     "wide highlight": (-4.6, 1.0),
     "narrow highlight": (-4.6, 1.0),
     "mirrored sky": (-5.0, 1.0),
+    "rim": (-3.0, 0.3),
     "haze": (-6.5, 1.2),
     "haze's warmth": (0, 0.04),
 }
 USUAL, SPREAD = np.array(list(UNKNOWNS.values())).T
 WARM = np.array([1, 0, -1.5])
-RIM_GLOSS = 0.05
-"""Not fitted, since no pixel at the rim is trusted."""
 AZIMUTHS = 8
 VERTICES, LOWEST = 400, 0.45
 """So many are sampled, above this share of the horse's height: legs often have a colour of their own."""
 WHITE_LEAD, DIMMEST_WHITE = 5, 0.09
 """A marking's darkest channel: over that of the darker coat, and at the least."""
+BRIGHTEST, GLARE_SPREAD = 1.1, 0.05
+"""The coat in full sun. A sun behind a pale horse is barely seen, and would burn out its far side."""
 NOISE = 0.15
 """Of a colour's square root, as a share of the coat's."""
 EVENNESS = 0.4
@@ -66,7 +67,8 @@ def fit_light(views: list[View], horse: Horse, surface: Surface) -> tuple[Light,
     white = (paleness > max(WHITE_LEAD * np.percentile(paleness, 15), DIMMEST_WHITE)).astype(int)
 
     def samples_of(spots: list[Spots]) -> Samples:
-        picked = Spots(*(np.stack([values[chosen] for values in field])[view, vertex] for field in zip(*spots)))
+        fields = zip(*spots, strict=True)
+        picked = Spots(*(np.stack([values[chosen] for values in field])[view, vertex] for field in fields))
         return Samples(picked, colours, weights, vertex, white)
 
     worth = INDEPENDENT_SAMPLES * np.sqrt(len(views)) * min(1.0, support[:, upper].max(axis=0).mean() / 0.15)
@@ -87,7 +89,7 @@ def _light_of(numbers: np.ndarray, samples: Samples) -> Light:
     azimuth, elevation, sun, ground, sun_warmth, ground_warmth, *gloss, haze, haze_warmth = numbers
     towards_sun = [np.cos(elevation) * np.cos(azimuth), np.cos(elevation) * np.sin(azimuth), np.sin(elevation)]
     colours = np.exp([sun + sun_warmth * WARM, -sun_warmth * WARM, ground + ground_warmth * WARM])
-    fields = towards_sun, *colours, [*np.exp(gloss), RIM_GLOSS], np.exp(haze + haze_warmth * WARM)
+    fields = towards_sun, *colours, np.exp(gloss), np.exp(haze + haze_warmth * WARM)
     light = Light(*(np.array(field, np.float32) for field in fields))
     mean = (samples.weights @ shade(light, samples.spots)[0] / samples.weights.sum()).astype(np.float32)
     return replace(light, sun=light.sun / mean, sky=light.sky / mean, ground=light.ground / mean)
@@ -95,15 +97,18 @@ def _light_of(numbers: np.ndarray, samples: Samples) -> Light:
 
 def _residuals(numbers: np.ndarray, samples: Samples, worth: float) -> np.ndarray:
     """Each vertex takes the colour that suits it best, and so do the whole coat and its white."""
-    diffuse, gloss = shade(_light_of(numbers, samples), samples.spots)
+    light = _light_of(numbers, samples)
+    diffuse, gloss = shade(light, samples.spots)
     weights, roots = samples.weights, np.sqrt(samples.colours)
-    lit, light = (_means_by(samples.vertex, weights, values) for values in (samples.colours - gloss, diffuse))
-    own = (lit / (light + 1e-12)).clip(1e-5)[samples.vertex]
+    lit, lighting = (_means_by(samples.vertex, weights, values) for values in (samples.colours - gloss, diffuse))
+    own = (lit / (lighting + 1e-12)).clip(1e-5)[samples.vertex]
     typical = _means_by(samples.white, weights, np.sqrt(own))[samples.white] ** 2
     own_misfit, even_misfit = (roots - np.sqrt(colour * diffuse + gloss) for colour in (own, typical))
     misfits = np.hstack([own_misfit, EVENNESS * even_misfit]) / (NOISE * (roots.mean() + 0.1))
     robust = misfits / np.sqrt(np.sqrt(1 + misfits**2 / 4))
-    return np.append(np.sqrt(weights * worth / weights.sum() / 3)[:, None] * robust, (numbers - USUAL) / SPREAD)
+    glare = typical.max() * (light.sun + (light.sky + light.ground) / 2).max() - BRIGHTEST
+    priors = np.append((numbers - USUAL) / SPREAD, max(glare, 0) / GLARE_SPREAD)
+    return np.append(np.sqrt(weights * worth / weights.sum() / 3)[:, None] * robust, priors)
 
 
 def _means_by(groups: np.ndarray, weights: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -118,7 +123,7 @@ def _descend(start: np.ndarray, samples: Samples, worth: float, held: int = 0) -
         return _residuals(np.r_[start[:held], free], samples, worth)
 
     def slopes(free: np.ndarray) -> np.ndarray:
-        return approx_fprime(free, residuals, 0.01)
+        return np.asarray(approx_fprime(free, residuals, 0.01))
 
     scale = SPREAD[held:].clip(max=1)
     free = least_squares(residuals, start[held:], slopes, x_scale=scale, ftol=3e-3, max_nfev=6).x  # pyright: ignore[reportArgumentType]

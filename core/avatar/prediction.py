@@ -9,7 +9,7 @@ from ..body.model import load_body
 from ..body.skeleton import Part
 from ..equinegs.anchors import load_anchors
 from ..equinegs.network import PICTURE_PX, PICTURES, Inputs
-from ..equinegs.paint import coat_roots
+from ..equinegs.paint import Paint, coat_roots
 from ..result import Horse
 from .fill import filled
 from .fusion import Coat
@@ -17,6 +17,7 @@ from .sites import Sites, vertices_at
 from .surface import Surface
 
 SITES_AT_ONCE = 1 << 15
+BROAD_RADIUS = 0.07
 
 
 def inputs_of(coat: Coat, horse: Horse, surface: Surface) -> Inputs:
@@ -27,7 +28,8 @@ def inputs_of(coat: Coat, horse: Horse, surface: Surface) -> Inputs:
         np.dstack([np.sqrt(view.small) * view.trust, view.trust, view.painted(horse, coordinates)])
         for view in (coat.views[index] for index in np.argsort(-coat.shares.sum(axis=0))[:PICTURES])
     ]
-    layers = [[cv2.resize(layer, (PICTURE_PX,) * 2, interpolation=cv2.INTER_AREA) for layer in cv2.split(picture)] for picture in pictures]
+    small = (PICTURE_PX, PICTURE_PX)
+    layers = [[cv2.resize(each, small, interpolation=cv2.INTER_AREA) for each in cv2.split(p)] for p in pictures]
     colours, symmetry = filled(coat, surface)
     diffuse, gloss = coat.shading[..., 1], coat.shading[..., 4]
     shading = [(coat.shares * values).sum(axis=1) for values in (np.log(diffuse), 4 * np.sqrt(gloss))]
@@ -47,9 +49,23 @@ def inputs_of(coat: Coat, horse: Horse, surface: Surface) -> Inputs:
     )
 
 
+def with_sharp_twin(paint: Paint, coat: Coat, surface: Surface) -> Paint:
+    """Unsure where the far side's spots and stripes lie, the network fades them. Keep only its broad colour there."""
+    paint, twin = Paint(*(field.cpu() for field in paint)), torch.from_numpy(np.sqrt(coat.colours[surface.mirror]))
+    predicted = torch.lerp(paint.base, twin * paint.twin_gain + paint.twin_shift, paint.twin).clamp(min=0)
+    upper = surface.smooth((surface.part == Part.SKIN) & ~surface.lower_legs, BROAD_RADIUS / 3)
+    sums = surface.smooth(coat.seen[surface.mirror, None] * np.hstack([predicted, twin]) + 1e-6, BROAD_RADIUS)
+    share, gains = torch.from_numpy(upper[:, None]).clamp(0, 1), torch.from_numpy(sums[:, :3] / sums[:, 3:])
+    return paint._replace(
+        twin=paint.twin + share * (1 - paint.twin),
+        twin_gain=torch.lerp(paint.twin_gain, gains.clamp(0.7, 1.3), share),
+        twin_shift=paint.twin_shift * (1 - share),
+    )
+
+
 def colours_at(sites: Sites, columns: Tensor, detail: np.ndarray) -> np.ndarray:
     """[sites, 6] The linear colour and albedo, from a `Paint`'s columns and the footage's detail there."""
-    colours, table = np.empty((len(detail), 6), np.float32), columns.cpu().numpy()
+    colours, table = np.empty((len(detail), 6), np.float32), columns.numpy()
     for first in range(0, len(detail), SITES_AT_ONCE):
         some = slice(first, first + SITES_AT_ONCE)
         arrays = sites.interpolation[some] @ table, detail[some], detail[sites.mirror[some]]

@@ -53,7 +53,7 @@ class Surface:
         return self._factorise(weights).solve(weights[:, None] * values.astype(float)).astype(np.float32)
 
     def integrate(self, gradients: np.ndarray) -> np.ndarray:
-        """[vertices] The heights with about these [vertices, 3] gradients, less all that is wider than `BUMP_RADIUS`."""
+        """[vertices] Heights with about these [vertices, 3] gradients, less what is wider than `BUMP_RADIUS`."""
         rises = self._strengths * np.einsum("ea,ea->e", gradients[self.edges].mean(axis=0), self._spans)
         up, down = (np.bincount(ends, rises, len(gradients)) for ends in self.edges)
         return self.smooth((up - down) * BUMP_RADIUS**2 / self.areas, BUMP_RADIUS)

@@ -13,8 +13,8 @@ def mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
 
 def attend(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
     """[tokens, WIDTH] each."""
-    heads = (tokens.unflatten(1, (HEADS, -1)).transpose(0, 1)[None] for tokens in (queries, keys, values))
-    return functional.scaled_dot_product_attention(*heads)[0].transpose(0, 1).flatten(1)
+    query, key, value = (each.unflatten(1, (HEADS, -1)).transpose(0, 1)[None] for each in (queries, keys, values))
+    return functional.scaled_dot_product_attention(query, key, value)[0].transpose(0, 1).flatten(1)
 
 
 class Stream(nn.Module):

@@ -85,9 +85,7 @@ class EquineGS(nn.Module):
         projected, filled = ((colours - typical) / contrast for colours in (inputs.projected, inputs.filled))
         support, nearest = inputs.support, anchors.nearest[at]
 
-        pooled = [
-            _pooled(nearest[:, 0], support[side], projected[side], filled[side]) for side in (..., inputs.mirror)
-        ]
+        pooled = [_pooled(nearest[:, 0], support[side], projected[side], filled[side]) for side in (..., inputs.mirror)]
         described = [anchors.positions[anchors.vertex], *pooled, 4 * (typical - 0.35).expand(ANCHORS, 3)]
         points = self.point_stream(torch.cat(described, dim=1))
         image = self.image_stream(2 * inputs.pictures).permute(0, 2, 3, 1).flatten(0, 2)

@@ -51,7 +51,10 @@ def example_of(seed: int, lifted: Sequence[Path] = ()) -> dict[str, Tensor]:
     count = int(rng.choice(PICTURE_COUNTS))
     shots = sitting.around(count) if count > 1 and rng.random() < 0.5 else sitting.filmed(count)
     coat = fuse([look_at(shot.keyframe(rng), horse) for shot in shots], horse, surface, align=False)
-    detail, lit = coat.detail_at(sites, horse.faces), sunlit(horse, posed.vertices, posed.normals, coat.light.towards_sun)
+    detail, lit = (
+        coat.detail_at(sites, horse.faces),
+        sunlit(horse, posed.vertices, posed.normals, coat.light.towards_sun),
+    )
     groups = {"spread": _spread(sitting, coat, lit, detail)}
     groups |= {f"close_up_{index}": _close_up(sitting, coat, lit) for index in range(CLOSE_UPS)}
     arrays = {f"{group}.{name}": array for group, members in groups.items() for name, array in members.items()}
@@ -63,7 +66,9 @@ def example_of(seed: int, lifted: Sequence[Path] = ()) -> dict[str, Tensor]:
 
 def _compact(tensor: Tensor) -> Tensor:
     """Cameras, which come as doubles, stay exact."""
-    return tensor.to({torch.float32: torch.float16, torch.int64: torch.int32}.get(tensor.dtype, tensor.dtype)).contiguous()
+    return tensor.to(
+        {torch.float32: torch.float16, torch.int64: torch.int32}.get(tensor.dtype, tensor.dtype)
+    ).contiguous()
 
 
 def _shading(sitting: Sitting, coat: Coat, lit: np.ndarray, eye: np.ndarray, chosen: np.ndarray) -> np.ndarray:
@@ -96,7 +101,8 @@ def _close_up(sitting: Sitting, coat: Coat, lit: np.ndarray) -> dict[str, np.nda
     rng, centres = sitting.rng, template()[3].interpolation @ sitting.posed.surface.vertices
     target = centres[rng.integers(len(centres))].astype(float)
     eye = target + CLOSE_UP_DISTANCE * direction(rng.uniform(0, 2 * np.pi), rng.uniform(-0.1, 0.6))
-    view = View.aimed(eye, target, CLOSE_UP_PX * CLOSE_UP_DISTANCE / rng.uniform(*CLOSE_UP_WIDTHS), (CLOSE_UP_PX,) * 2)
+    focal_px = CLOSE_UP_PX * CLOSE_UP_DISTANCE / rng.uniform(*CLOSE_UP_WIDTHS)
+    view = View.aimed(eye, target, focal_px, (CLOSE_UP_PX, CLOSE_UP_PX))
     chosen = np.flatnonzero((np.abs(view.project(centres)[:, :2] / CLOSE_UP_PX - 0.5) < 0.58).all(axis=1))
     return {
         "splats": chosen,

@@ -18,11 +18,16 @@ class FeatureDistance:
         self.weights = load_file(hf_hub_download(self.REPOSITORY, "model.safetensors"), device)
 
     def __call__(self, picture: Tensor, truth: Tensor) -> Tensor:
-        """Between [height, width, 3] sRGB pictures from 0 to 1."""
-        mean, std = picture.new_tensor(IMAGENET_MEAN), picture.new_tensor(IMAGENET_STD)
-        ours, theirs = (self.features(((each - mean) / std)[None].permute(0, 3, 1, 2)) for each in (picture, truth))
-        pairs = ((functional.normalize(a, eps=1e-3), functional.normalize(b, eps=1e-3)) for a, b in zip(ours, theirs))
-        return torch.stack([(a - b).square().sum(1).mean() for a, b in pairs]).mean()
+        return self.between(self.features_of(picture), self.features_of(truth))
+
+    def features_of(self, picture: Tensor) -> list[Tensor]:
+        """From [height, width, 3] sRGB, 0 to 1."""
+        pixels = (picture - picture.new_tensor(IMAGENET_MEAN)) / picture.new_tensor(IMAGENET_STD)
+        return [functional.normalize(maps, eps=1e-3) for maps in self.features(pixels[None].permute(0, 3, 1, 2))]
+
+    @staticmethod
+    def between(ours: list[Tensor], theirs: list[Tensor]) -> Tensor:
+        return torch.stack([(a - b).square().sum(1).mean() for a, b in zip(ours, theirs, strict=True)]).mean()
 
     def features(self, pixels: Tensor) -> Iterator[Tensor]:
         raise NotImplementedError

@@ -11,7 +11,9 @@ import tyro
 from .sitting import Sitting
 
 
-def write(output: Path, /, horses: int = 10, views: int = 5, side: int = 512, seed: int = 0, coats: Path | None = None) -> None:
+def write(
+    output: Path, /, horses: int = 10, views: int = 5, side: int = 512, seed: int = 0, coats: Path | None = None
+) -> None:
     """A folder for each horse, with its pictures, normal and canonical-coordinate maps, and cameras.
 
     Args:
