@@ -59,7 +59,7 @@ def bake_hair(
     scene, armature = bpy.context.scene, find_part(horse, Role.ARMATURE)
     if armature is None or not has_hair_bones(horse):
         raise HoofprintError(f"{horse.name} has no hair bones. Reconstruct its footage again to get them.")
-    first, last = scene.frame_start if first is None else first, scene.frame_end if last is None else last
+    first, last = int(scene.frame_start if first is None else first), int(scene.frame_end if last is None else last)
     if last < first:
         raise HoofprintError(f"{horse.name} has no frames from {first} to {last}. Give the earlier frame first.")
     strands, frames = _strands_of(armature), np.arange(first, last + 1)

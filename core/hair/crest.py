@@ -14,6 +14,8 @@ DOUBT = 0.012, 0.03
 """A mask that goes less far beyond the fit shows no lifted mane, and one that goes further surely does."""
 LOWEST_SHARE, LEAST_FRAMES = 0.25, 8
 """The mane is taken to be down in this share of a clip's frames, which show what the neck's fit leaves over."""
+SOLID_SHARE = 0.65
+"""Of a strand's length. Beyond it the locks are too few and thin to make an outline."""
 LYING_SLOPE = 0.3
 """Radians. A mane that does not show above the crest slopes down from it by at least this much."""
 
@@ -55,5 +57,5 @@ def mane_bounds(sightings: np.ndarray, bones: np.ndarray, outwards: np.ndarray) 
         np.linalg.norm(bones, axis=3, keepdims=True).sum(2, keepdims=True),
     )
     resting = (unit(bones) * outwards).sum(3, keepdims=True)
-    raised = np.arccos((resting.clip(0) + excess.clip(0) / lengths).clip(None, 1))
+    raised = np.arccos((resting.clip(0) + excess.clip(0) / (SOLID_SHARE * lengths)).clip(None, 1))
     return raised + (1 - lifted) * LYING_SLOPE * (resting < 0), np.pi + lifted * (raised - np.pi)

@@ -44,7 +44,7 @@ class Guides:
     pull: np.ndarray
     """[frames, strands, 1] The share of a miss that one step makes good."""
     sinking: np.ndarray
-    """[frames, strands, 1] How much nearer to the skin it may come. A picture is surer of its place than of its depth."""
+    """[frames, strands, 1] How much nearer to the skin it may come, since a picture leaves its depth open."""
 
 
 def swing(

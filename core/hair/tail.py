@@ -204,7 +204,7 @@ def _to_outline(points: np.ndarray, seen: Sighting, scales: np.ndarray, reach: f
     places, normals = (seen.outline[..., :2] / scales).astype(np.float32), seen.outline[..., 2:].astype(np.float32)
     out, across = (
         ways @ points.swapaxes(1, 2) - (ways * places).sum(2, keepdims=True)
-        for ways in (normals, normals[..., ::-1] * np.float32([-1, 1]))
+        for ways in (normals, normals[..., ::-1] * np.array([-1, 1], np.float32))
     )
     indices = (out - (across * across) / np.float32(0.05) - (out * out) / np.float32(0.25)).argmax(2)
     misses, aside = (np.take_along_axis(values, indices[..., None], 2)[..., 0] for values in (out, across))

@@ -38,7 +38,7 @@ def on_canvas(result: Result, rows: np.ndarray, points: np.ndarray) -> np.ndarra
     """[rows, n, 3] in the world -> canvas x, y and depth."""
     Ts, crops = result.camera.T_world_camera[rows], result.evidence.crops[rows]
     local = Ts[:, :3, :3].swapaxes(1, 2) @ (points.swapaxes(1, 2) - Ts[:, :3, 3:])
-    zoom, centre = CANVAS_PX / crops[:, 2:], np.float32([result.footage.width, result.footage.height]) / 2
+    zoom, centre = CANVAS_PX / crops[:, 2:], np.array([result.footage.width, result.footage.height]) / 2
     local[:, :2] *= (zoom * result.camera.focal_px[rows, None] / np.maximum(local[:, 2], NEAREST_DEPTH))[:, None]
     local[:, :2] += (zoom * (centre - crops[:, :2]))[..., None]
     return local.swapaxes(1, 2)
