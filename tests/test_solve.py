@@ -236,6 +236,25 @@ def test_a_wall_that_is_known_to_hide_the_horse_does_not_shrink_it():
     assert abs(aware - whole) < 0.012 < unaware - whole
 
 
+def test_the_skin_takes_a_hollow_that_no_shape_has(monkeypatch):
+    body = load_body()
+    belly = body.template[body.landmark_vertices[BELLY]].mean(0)
+    hollow = 0.04 * (-((body.template - belly) / 0.1).square().sum(1)).exp()
+    template = body.template + hollow[:, None] * body.template.new_tensor([0, 0, 1])
+    with monkeypatch.context() as patch:
+        patch.setitem(globals(), "load_body", lambda: replace(body, template=template))
+        take = Take("walk", 8, eye=(0, -7, 1.0))
+
+    def miss():
+        return np.abs(take.solve() - take.vertices)[:, hollow.numpy() > 0.035, 2].mean()
+
+    carved, vertices = miss(), take.horse.vertices
+    np.testing.assert_allclose(vertices[body.mirror], vertices * (1, -1, 1), atol=1e-5)
+    assert (vertices[:, 2].min(), take.horse.withers_height) == pytest.approx((0, HEIGHT_M), abs=1e-3)
+    monkeypatch.setattr("hoofprint.core.motion.fit.CARVINGS", ())
+    assert carved < 0.7 * miss()
+
+
 @pytest.mark.parametrize(("frames", "fps"), [(2, 24), (3, 2), (40, 960), (12, 10000)])
 def test_any_length_and_rate_can_be_solved(frames, fps):
     take = Take("trot", frames, eye=(0, -25, 1.6), fps=fps)

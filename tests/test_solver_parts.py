@@ -8,10 +8,11 @@ import torch
 from scipy.optimize import lsq_linear
 
 from hoofprint.core.body.kinematics import joint_rotations, pose_skeleton, skin
-from hoofprint.core.body.skeleton import FREEDOMS, LANDMARKS, PARENTS
+from hoofprint.core.body.skeleton import FREEDOMS, LANDMARKS, PARENTS, Part
 from hoofprint.core.motion.banded import NormalEquations
 from hoofprint.core.motion.estimate import ANGLES, CAMERA, PER_FRAME, Estimate
 from hoofprint.core.motion.outline import CANVAS_PX, sample_outline
+from hoofprint.core.motion.relief import HIGHEST_EDGES, load_relief
 from hoofprint.core.motion.surface import Posed, load_surface
 from hoofprint.core.motion.survey import Survey
 from hoofprint.core.motion.viterbi import cheapest_path
@@ -33,6 +34,16 @@ def test_skinning_matches_a_plain_loop():
         expected += surface.weights[:, joint, None] * ((surface.template - joints[joint]) @ T[:3, :3].T + T[:3, 3])
     posed = skin(pose_skeleton(joints, rotations, pelvis[None]), surface.template, surface.weights)
     torch.testing.assert_close(posed[0], expected, atol=1e-5, rtol=0)
+
+
+@pytest.mark.parametrize("height", [-HIGHEST_EDGES / 2, HIGHEST_EDGES / 2])
+def test_relief_turns_hardly_any_skin_over(height):
+    body, relief = load_surface().body, load_relief()
+    carved = relief.carved(relief.flat() + height).template
+    faces = body.faces[body.part[body.faces[:, 0]] == Part.SKIN].T
+    before, after = (torch.linalg.cross(b - a, c - a) for a, b, c in (body.template[faces], carved[faces]))
+    assert (carved - body.template).norm(dim=1).max() > 0.01
+    assert before.norm(dim=1)[(before * after).sum(1) < 0].sum() < 0.005 * before.norm(dim=1).sum()
 
 
 def test_pixel_jacobians_match_finite_differences():

@@ -77,7 +77,7 @@ def fit(problem: Problem, start: Estimate, progress: Progress) -> tuple[Problem,
             problem, estimate = _stop_the_floor(problem, estimate)
     estimate = _run(problem, estimate, ROUGH + FINE, progress, 2 * len(LOOSE))
     estimate = replace(estimate, contacts=decide_contacts(_contact_odds(problem, estimate), problem.timeline))
-    heights = np.zeros(load_relief().precision.shape[0])
+    heights = load_relief().flat()
     for number, step in enumerate(PLANTING):
         if number in CARVINGS:
             heights = _carve(problem, estimate, heights, step)

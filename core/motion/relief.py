@@ -37,11 +37,12 @@ class Relief:
     """[vertices, 3] How far a height of 1 moves each. The soles and the withers stay, as they set the horse's size."""
     precision: sparse.csc_array
 
-    def offsets(self, heights: np.ndarray) -> torch.Tensor:
-        return torch.from_numpy(heights[self.unknowns, None] * self.directions).float()
+    def flat(self) -> np.ndarray:
+        return np.zeros(self.unknowns.max() + 1)
 
     def carved(self, heights: np.ndarray) -> Body:
-        return replace(load_body(), template=load_body().template + self.offsets(heights))
+        offsets = torch.from_numpy(heights[self.unknowns, None] * self.directions).float()
+        return replace(load_body(), template=load_body().template + offsets)
 
     def refitted(self, heights: np.ndarray, posed: Posed, pairs: Pairs, views: float) -> np.ndarray:
         """The heights that suit the outline best in these poses, which are of the horse with the given heights."""
@@ -62,7 +63,7 @@ def load_relief() -> Relief:
     points, faces, part, mirror = (each.numpy() for each in (body.template, body.faces, body.part, body.mirror))
     left = np.where(points[:, 1] >= 0, np.arange(len(points)), mirror)
     skin = np.unique(left[part <= Part.HOOF])
-    unknowns = KDTree(points[skin]).query(points[left])[1]
+    unknowns = np.asarray(KDTree(points[skin]).query(points[left])[1])
 
     edges = faces[part[faces[:, 0]] <= Part.HOOF][:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
     starts, ends = unknowns[edges].T
