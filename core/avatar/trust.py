@@ -10,6 +10,8 @@ RIM = 0.006
 """Never trusted: this far inside the mask's edge, as a share of the crop's side."""
 DOUBT = 0.035
 """Up to this far inside, a pixel must also be unlike what lies around the horse there."""
+CREDIT = 0.003
+"""Each such step further inside multiplies the odds that a pixel is horse by e."""
 COLOUR_BINS = 16
 CELLS = 8
 """Along each side. The surroundings are judged cell by cell, so that a white fence does not rule out a white sock."""
@@ -21,10 +23,11 @@ def trusted_pixels(picture: np.ndarray, mask: np.ndarray, known: np.ndarray) -> 
     bins = (picture.astype(int) * COLOUR_BINS // 256) @ np.array([COLOUR_BINS**2, COLOUR_BINS, 1])
     horse = _colour_shares(bins, ramp(inside, RIM, 2 * RIM), cells=1)
     around = _colour_shares(bins, known * ramp(outside, RIM, 2 * RIM) * ramp(outside, 3 * DOUBT, DOUBT), CELLS)
-    horse_like = ramp(horse / (horse + around), 0.35, 0.7)
     red, green, blue = np.moveaxis(picture, 2, 0).astype(np.float32)
-    # Deep inside, a blaze may match the clouds and stay, but blue is sky in a gap that the mask closed.
-    deep = ramp(inside, 0.7 * DOUBT, DOUBT) * ramp(blue - red, 24, 12)
+    # Deep inside, a blaze may match the clouds and stay, but bright blue is sky in a gap that the mask closed.
+    inland = 1 - ramp(blue - red, 12, 24) * ramp(blue, 110, 150)
+    horse *= np.exp(inland * (inside - RIM).clip(0, DOUBT) / CREDIT)
+    horse_like, deep = ramp(horse / (horse + around), 0.35, 0.7), inland * ramp(inside, 0.7 * DOUBT, DOUBT)
     # No horse is green, beyond the cast of the light.
     greenness = green - np.maximum(red, blue)
     cast = max(float(np.median(greenness[mask])), 0) if mask.any() else 0
