@@ -5,6 +5,7 @@ import numpy as np
 import torch
 
 from ..equinegs.network import EquineGS, Inputs, load_equinegs
+from ..equinegs.paint import Paint
 from ..errors import HoofprintError
 from ..progress import Progress, silent
 from ..result import Avatar, Horse, Result
@@ -13,7 +14,7 @@ from ..video import Video
 from .colour import to_srgb
 from .fusion import Coat, fuse
 from .keyframes import choose_keyframes, read_keyframes
-from .prediction import colours_at, inputs_of, with_sharp_twin
+from .prediction import colours_at, inputs_of, kept_to_what_is_hidden, with_sharp_twin
 from .refinement import refined
 from .sites import Atlas, interpolation_at
 from .surface import Surface
@@ -58,7 +59,11 @@ def make_avatar(
 @torch.no_grad()
 def predict_avatar(coat: Coat, horse: Horse, surface: Surface, tiles: Tiles, network: EquineGS) -> Avatar:
     device = next(network.parameters()).device
-    paint, form = network(Inputs(*(tensor.to(device) for tensor in inputs_of(coat, horse, surface))))
+    inputs = inputs_of(coat, horse, surface)
+    paint, form = network(Inputs(*(tensor.to(device) for tensor in inputs)))
+    paint = kept_to_what_is_hidden(
+        with_sharp_twin(Paint(*(field.cpu() for field in paint)), coat, surface), inputs, coat
+    )
     form = interpolation_at(horse, tiles.faces, tiles.barycentrics) @ form.cpu().numpy()
     form, offsets, quats, scales = (
         torch.from_numpy(array).to(device) for array in (form, tiles.offsets, tiles.quats, tiles.scales)
@@ -68,8 +73,7 @@ def predict_avatar(coat: Coat, horse: Horse, surface: Surface, tiles: Tiles, net
 
     finest = max(len(view.keyframe.picture) for view in coat.views)
     atlas = Atlas(horse, int(np.clip(TEXELS_PER_PIXEL * finest, LEAST_SIDE, TEXTURE_SIDE)))
-    columns, detail = with_sharp_twin(paint, coat, surface).columns, coat.detail_at(atlas.sites, horse.faces)
-    textures = atlas.picture(colours_at(atlas.sites, columns, detail))
+    textures = atlas.picture(colours_at(atlas.sites, paint.columns, coat.detail_at(atlas.sites, horse.faces)))
     colours, albedos = np.hsplit(tiles.colours_in(textures), 2)
     dimming = np.float32(WHITEST / max(np.percentile(albedos.max(axis=1), 95), WHITEST))
     return Avatar(

@@ -11,10 +11,10 @@ from ..body.skeleton import Part
 from ..raster import vertex_normals
 from ..result import Horse, Light
 from .light import Spots, shade
-from .surface import Surface
+from .surface import BUMP_RADIUS, Surface
 from .views import View, all_sampled
 
-LEAST_VIEWS, LEAST_VERTICES, STEPS = 6, 100, 120
+LEAST_VIEWS, LEAST_VERTICES, STEPS = 6, 100, 150
 """A step takes `LEAST_VIEWS` of the views, in turn."""
 LEAST_SWEEP = 0.15
 """Highlights that move less than this cannot be told from markings."""
@@ -24,6 +24,8 @@ FIRST_GLOSS = (1.0, 4.0, 1.0, 1.0)
 """A smooth mesh misses most narrow highlights, so the light that was fitted on it has too little of them."""
 FLATNESS, SMOOTHNESS, EVENNESS, LOYALTY = 0.003, 0.01, 1.0, 3e-6
 """Against the mean square of the colours' roots: on tilts, on their differences, on the coat and on the light."""
+HIGHEST_EDGES = 1.5
+"""The mesh is fine where the horse is thin, and a deeper dent would turn an ear inside out."""
 MARKING = 0.06
 """A colour's root that is further than this from the coat's is a marking, and is left alone."""
 
@@ -72,7 +74,8 @@ def fit_bumps(
     gradients = np.zeros((len(areas), 3), np.float32)
     gradients[surface.mirror[chosen]] = -slopes * (1, -1, 1)  # where the other side has none of its own
     gradients[chosen] = -slopes
-    return light, surface.integrate(gradients) * horse.vertices[:, 2].max()
+    highest = HIGHEST_EDGES * surface.smooth(np.sqrt(surface.areas), BUMP_RADIUS / 10)
+    return light, highest * np.tanh(surface.integrate(gradients) / highest) * horse.vertices[:, 2].max()
 
 
 def _sweep(seen: Sightings, light: Light) -> float:

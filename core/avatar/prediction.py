@@ -49,9 +49,20 @@ def inputs_of(coat: Coat, horse: Horse, surface: Surface) -> Inputs:
     )
 
 
+def kept_to_what_is_hidden(paint: Paint, inputs: Inputs, coat: Coat) -> Paint:
+    """Real coats and tack are stranger than generated ones, so what was seen well stays as it was seen."""
+    seen = torch.from_numpy(coat.seen)[:, None] * inputs.solid
+    return paint._replace(
+        own=paint.own + seen * (1 - paint.own),
+        twin_gain=torch.lerp(paint.twin_gain, torch.ones(1), seen),
+        twin_shift=paint.twin_shift * (1 - seen),
+        base=torch.lerp(paint.base, inputs.filled, seen),
+    )
+
+
 def with_sharp_twin(paint: Paint, coat: Coat, surface: Surface) -> Paint:
     """Unsure where the far side's spots and stripes lie, the network fades them. Keep only its broad colour there."""
-    paint, twin = Paint(*(field.cpu() for field in paint)), torch.from_numpy(np.sqrt(coat.colours[surface.mirror]))
+    twin = torch.from_numpy(np.sqrt(coat.colours[surface.mirror]))
     predicted = torch.lerp(paint.base, twin * paint.twin_gain + paint.twin_shift, paint.twin).clamp(min=0)
     upper = surface.smooth((surface.part == Part.SKIN) & ~surface.lower_legs, BROAD_RADIUS / 3)
     sums = surface.smooth(coat.seen[surface.mirror, None] * np.hstack([predicted, twin]) + 1e-6, BROAD_RADIUS)

@@ -24,8 +24,8 @@ RADIUS, LIFT_STEP = 0.02, 0.0012
 """In withers heights: how smooth the changes of form are, and how far the splats leave the skin in one step."""
 THINNING_STEP, FULL_THINNING_FORCE = 0.15, 0.003
 """The logarithm of the hair's opacity changes by up to this step, under a force like this."""
-COLOUR_STEP, MOST_COLOUR_CHANGE = 0.8, 0.15
-"""The share of an error that one pass over the views removes, and the limit on a colour's square root."""
+COLOUR_STEP, MOST_COLOUR_CHANGE = 1.2, 0.25
+"""The steps of one pass over the views together, in errors, and the limit on a colour's square root."""
 
 
 def refined(avatar: Avatar, coat: Coat, horse: Horse, surface: Surface, device: str = "cpu") -> Avatar:

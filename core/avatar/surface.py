@@ -10,7 +10,7 @@ from ..result import Horse
 from .sites import mirrored_vertices
 
 HAIR_NEIGHBOURS = 6
-BUMP_RADIUS = 0.07
+BUMP_RADIUS = 0.3
 LOWER_LEGS = 0.33
 """Their top, as a share of the horse's height."""
 
