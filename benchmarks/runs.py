@@ -14,6 +14,7 @@ from ..core.body.model import posed_vertices
 from ..core.camera.path import CameraPath
 from ..core.camera.solve import solve_camera
 from ..core.errors import HoofprintError
+from ..core.hair.fit import fit_hair
 from ..core.motion.solve import solve_motion
 from ..core.pipeline import reconstruct
 from ..core.progress import silent
@@ -47,10 +48,10 @@ def reconstructed(video: Path, settings: Settings, reuse: Reuse) -> Result | Non
 
 
 def solved_again(video: Path, result: Result, settings: Settings) -> Result:
-    """The camera and the motion, from a result's evidence."""
+    """The camera, the motion and the hair, from a result's evidence."""
     camera_path = camera_path_of(video, result, settings)
     horse, motion, camera = solve_motion(result.footage, result.evidence, camera_path, settings, silent)
-    return replace(result, horse=horse, motion=motion, camera=camera)
+    return fit_hair(replace(result, horse=horse, motion=motion, camera=camera), open_video(video, frames_of(result)))
 
 
 def camera_path_of(video: Path, result: Result, settings: Settings) -> CameraPath:

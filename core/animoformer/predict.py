@@ -65,8 +65,7 @@ def guess_motion(
     seen = np.flatnonzero(evidence.presence)
 
     def filled(values: Tensor) -> Tensor:
-        columns = [np.interp(footage.times_s, footage.times_s[seen], column) for column in values.numpy().T]
-        return torch.tensor(np.stack(columns, axis=1), dtype=torch.float32)
+        return bridged(values, footage.times_s[seen], footage.times_s)
 
     def filled_against_background(vectors: Tensor) -> Tensor:
         fixed = filled((track.rotations @ vectors[..., None])[seen, :, 0])
@@ -142,3 +141,8 @@ def _follow_heading(probabilities: Tensor, rows: np.ndarray) -> Tensor:
     path = cheapest_path(costs, lambda index: TURN_COST * turns / (rows[index] - rows[index - 1]))
     headings = heading_near(probabilities, heading_near(probabilities, bins[path]))
     return torch.from_numpy(np.unwrap(headings.numpy()))
+
+
+def bridged(values: Tensor, known: np.ndarray, wanted: np.ndarray) -> Tensor:
+    """[known, columns] -> [wanted, columns], linearly between those times."""
+    return torch.tensor(np.stack([np.interp(wanted, known, column) for column in values.numpy().T], axis=1)).float()

@@ -10,6 +10,7 @@ from torch import Tensor
 from ..animoformer.predict import Guess
 from ..body.model import load_body
 from ..body.skeleton import FREEDOMS
+from ..notices import runs_of
 from .timeline import Timeline
 
 BRIDGED_S = 0.3
@@ -25,8 +26,7 @@ def fill_gaps(guess: Guess, seen: np.ndarray, timeline: Timeline) -> Guess:
     """`seen` is [frames] bool."""
     window = timeline.frames_in(BRIDGED_S)
     seen = ndimage.minimum_filter1d(ndimage.maximum_filter1d(seen, window, mode="nearest"), window, mode="nearest")
-    runs = [run for (run,) in ndimage.find_objects(ndimage.label(seen)[0])]  # pyright: ignore[reportIndexIssue]
-    runs = [np.arange(run.start, run.stop) for run in runs if run.stop - run.start >= window]
+    runs = [np.arange(start, stop) for start, stop in runs_of(seen) if stop - start >= window]
     if not runs:
         return guess
     sources = np.arange(len(seen))

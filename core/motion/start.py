@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..animoformer.predict import Guess
+from ..animoformer.predict import Guess, bridged
 from ..camera.path import CameraPath
 from .estimate import ANGLES, CAMERA, PELVIS, PER_FRAME, POSE, Estimate
 from .survey import Survey
@@ -47,8 +47,7 @@ def _strides_path(guess: Guess, yaws: Tensor, timeline: Timeline) -> Tensor:
 
 
 def _bridged(values: Tensor, seen: np.ndarray) -> Tensor:
-    columns = [np.interp(np.arange(len(values)), seen, column[seen]) for column in values.numpy().T]
-    return torch.tensor(np.stack(columns, axis=1), dtype=torch.float32)
+    return bridged(values[seen], seen, np.arange(len(values)))
 
 
 def _level(up: Tensor, right: Tensor) -> Tensor:
