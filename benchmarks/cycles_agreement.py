@@ -1,6 +1,6 @@
 """Cycles against our rasteriser, on a result's splats as filmed, posed, from a second camera. Run from a checkout.
 
-    python -m hoofprint.benchmarks.cycles RESULT.hoofprint.npz [--native-python .venv-blender5/bin/python]
+    python -m hoofprint.benchmarks.cycles_agreement RESULT.hoofprint.npz [--native-python .venv-blender5/bin/python]
 
 The scene is saved as the command line saves it, and rendered without denoising. PSNR is that of sRGB over white, on
 the horse's box. Cycles averages each pixel through its filter, so the rasteriser draws four times as large and is

@@ -14,8 +14,8 @@ from .switches import GAUSSIANS, MODIFIER, NATIVE_SLOT, RELIT
 
 MOST_LAYERS = 1024
 """Cycles' limit on transparent bounces. With its default of 8, rays stop inside the coat and leave it black."""
-SURE_LAYERS = 64
-"""Cycles ends a ray at random after this many. With its default of 0, the coat is grainy."""
+SURE_LAYERS = 24
+"""Cycles ends a ray at random after this many. At its default of 0 the coat is grainy, and more only cost time."""
 
 
 def add_splats(

@@ -6,7 +6,8 @@ import bpy
 
 from ..nodes import GeometryGraph
 
-QUAD_SIGMAS = 3.0
+QUAD_SIGMAS = 2.6
+"""Cycles' time goes with the quads' area, and the rest of a Gaussian does not show."""
 LEAST_FACING = 0.3
 """The cosine between a quad's normal and its line of sight. One that would be more oblique is turned to the eye."""
 
