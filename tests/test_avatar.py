@@ -169,6 +169,13 @@ def test_a_horse_in_the_corner_of_a_wide_lens_is_cut_out_where_its_mesh_is(tmp_p
     )
 
 
+def test_a_white_horse_keeps_dark_eyes(tmp_path):
+    result = film(tmp_path / "clip", [0], lambda horse, row: WHITE)
+    avatar = avatar_of(result)
+    eyes = faces_of(result.horse, Part.EYE)[0][avatar.splat_faces]
+    assert np.percentile(to_srgb(avatar.splat_colours[eyes, :3]), 90) < 40
+
+
 def test_only_appearance_frames_give_colour(tmp_path):
     result = film(tmp_path / "clip", [0, 180], lambda horse, row: (CHESTNUT, WHITE)[row])
     colours = face_colours(result.horse, avatar_of(result, slice(0, 1)))[faces_of(result.horse)[0]]

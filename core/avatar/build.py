@@ -61,9 +61,8 @@ def predict_avatar(coat: Coat, horse: Horse, surface: Surface, tiles: Tiles, net
     device = next(network.parameters()).device
     inputs = inputs_of(coat, horse, surface)
     paint, form = network(Inputs(*(tensor.to(device) for tensor in inputs)))
-    paint = kept_to_what_is_hidden(
-        with_sharp_twin(Paint(*(field.cpu() for field in paint)), coat, surface), inputs, coat
-    )
+    paint = with_sharp_twin(Paint(*(field.cpu() for field in paint)), coat, surface)
+    paint = kept_to_what_is_hidden(paint, inputs, coat)
     form = interpolation_at(horse, tiles.faces, tiles.barycentrics) @ form.cpu().numpy()
     form, offsets, quats, scales = (
         torch.from_numpy(array).to(device) for array in (form, tiles.offsets, tiles.quats, tiles.scales)

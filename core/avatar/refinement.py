@@ -31,7 +31,8 @@ COLOUR_STEP, MOST_COLOUR_CHANGE = 1.2, 0.25
 def refined(avatar: Avatar, coat: Coat, horse: Horse, surface: Surface, device: str = "cpu") -> Avatar:
     """Skin moves along its normal, hair thins where the footage shows none, and colours regain what overlap blurs."""
     order = np.argsort(-coat.shares.sum(axis=0))[:MOST_STEPS]
-    votes = coat.weights[:, order] / (coat.weights[:, order].sum(axis=1, keepdims=True) + 1e-12) * coat.seen[:, None]
+    votes = coat.weights[:, order] / (coat.weights[:, order].sum(axis=1, keepdims=True) + 1e-12)
+    votes *= (coat.seen * (horse.part != Part.EYE))[:, None]
     to_splats, height = interpolation_at(horse, avatar.splat_faces, avatar.splat_barycentrics), horse.withers_height
     # A fit's error is wider than a pastern, so the outline says little about one.
     movable = surface.smooth((horse.part == Part.SKIN) * ~surface.lower_legs, RADIUS)
