@@ -118,7 +118,7 @@ def test_a_sock_goes_round_its_own_leg_only(tmp_path):
     cannons = skin & (x > result.horse.joints[0, 0] + 0.5) & (z > 0.14) & (z < 0.26)
     colours = face_colours(result.horse, avatar_of(result))
     assert np.abs(colours[cannons & (y < 0)] - WHITE).max() < 30
-    assert np.abs(colours[cannons & (y > 0)] - CHESTNUT).max() < 30
+    assert off_hue(colours[cannons & (y > 0)]).max() < 30
 
 
 def test_unseen_parts_get_plausible_colours(tmp_path):

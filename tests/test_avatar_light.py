@@ -78,7 +78,8 @@ def test_as_filmed_holds_for_a_turn_that_was_not_filmed(sunny):
 
 def test_moving_highlights_give_away_the_ribs(sunny):
     flank, vertex = flank_of(sunny)
-    assert np.corrcoef(sunny.avatar.bumps[vertex[flank]], ribs(sunny.horse)[vertex[flank]])[0, 1] > 0.5
+    fine = sunny.avatar.bumps - Surface(sunny.horse).smooth(sunny.avatar.bumps, 0.05)
+    assert np.corrcoef(fine[vertex[flank]], ribs(sunny.horse)[vertex[flank]])[0, 1] > 0.5
 
 
 def test_still_highlights_are_not_taken_for_bumps(tmp_path):

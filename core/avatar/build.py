@@ -27,8 +27,8 @@ LAST_STEPS = 24
 TEXTURE_SIDE, LEAST_SIDE = 2048, 512
 TEXELS_PER_PIXEL = 1.4
 """Along a side. The coat is worked out no finer than the keyframes show it, and then enlarged."""
-WHITEST = 0.85
-"""The albedo of white hair. A coat that seems brighter was filmed in more light."""
+BLACKEST, WHITEST = 0.004, 0.85
+"""The albedos of black and white hair. A coat that seems brighter was filmed in more light."""
 
 
 def make_avatar(
@@ -62,7 +62,7 @@ def predict_avatar(coat: Coat, horse: Horse, surface: Surface, tiles: Tiles, net
     inputs = inputs_of(coat, horse, surface)
     paint, form = network(Inputs(*(tensor.to(device) for tensor in inputs)))
     paint = with_sharp_twin(Paint(*(field.cpu() for field in paint)), coat, surface)
-    paint = kept_to_what_is_hidden(paint, inputs, coat)
+    paint = kept_to_what_is_hidden(paint, inputs, coat, surface)
     form = interpolation_at(horse, tiles.faces, tiles.barycentrics) @ form.cpu().numpy()
     form, offsets, quats, scales = (
         torch.from_numpy(array).to(device) for array in (form, tiles.offsets, tiles.quats, tiles.scales)
@@ -74,9 +74,11 @@ def predict_avatar(coat: Coat, horse: Horse, surface: Surface, tiles: Tiles, net
     atlas = Atlas(horse, int(np.clip(TEXELS_PER_PIXEL * finest, LEAST_SIDE, TEXTURE_SIDE)))
     textures = atlas.picture(colours_at(atlas.sites, paint.columns, coat.detail_at(atlas.sites, horse.faces)))
     colours, albedos = np.hsplit(tiles.colours_in(textures), 2)
-    dimming = np.float32(WHITEST / max(np.percentile(albedos.max(axis=1), 95), WHITEST))
+    seen = coat.seen[horse.faces[tiles.faces, 0]]
+    dimming = np.float32(WHITEST / np.percentile(albedos[seen >= seen.mean()].max(axis=1), 80).clip(WHITEST))
+    albedos, texture = ((dimming * each).clip(BLACKEST, WHITEST) for each in (albedos, textures[..., 3:]))
     return Avatar(
-        texture=cv2.resize(to_srgb(dimming * textures[..., 3:]), (TEXTURE_SIDE,) * 2, interpolation=cv2.INTER_CUBIC),
+        texture=cv2.resize(to_srgb(texture), (TEXTURE_SIDE,) * 2, interpolation=cv2.INTER_CUBIC),
         coat_seen=surface.share_of_skin(coat.seen),
         splat_faces=tiles.faces,
         splat_barycentrics=tiles.barycentrics,
@@ -84,7 +86,7 @@ def predict_avatar(coat: Coat, horse: Horse, surface: Surface, tiles: Tiles, net
         splat_quats=quats,
         splat_scales=scales,
         splat_colours=np.column_stack([colours, opacities]),
-        splat_albedos=(dimming * albedos).clip(0, 1),
+        splat_albedos=albedos,
         light=coat.light,
         bumps=coat.bumps,
     )

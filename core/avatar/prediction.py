@@ -11,6 +11,7 @@ from ..equinegs.anchors import load_anchors
 from ..equinegs.network import PICTURE_PX, PICTURES, Inputs
 from ..equinegs.paint import Paint, coat_roots
 from ..result import Horse
+from .colour import ramp
 from .fill import filled
 from .fusion import Coat
 from .sites import Sites, vertices_at
@@ -18,6 +19,7 @@ from .surface import Surface
 
 SITES_AT_ONCE = 1 << 15
 BROAD_RADIUS = 0.07
+FAMILIAR_SHARES = (0.05, 0.14)
 
 
 def inputs_of(coat: Coat, horse: Horse, surface: Surface) -> Inputs:
@@ -49,14 +51,20 @@ def inputs_of(coat: Coat, horse: Horse, surface: Surface) -> Inputs:
     )
 
 
-def kept_to_what_is_hidden(paint: Paint, inputs: Inputs, coat: Coat) -> Paint:
-    """Real coats and tack are stranger than generated ones, so what was seen well stays as it was seen."""
-    seen = torch.from_numpy(coat.seen)[:, None] * inputs.solid
+def kept_to_what_is_hidden(paint: Paint, inputs: Inputs, coat: Coat, surface: Surface) -> Paint:
+    """Real coats and tack are stranger than generated ones, so what was seen well stays as it was seen.
+
+    So does all of a horse of which less was seen than any picture in training shows.
+    """
+    unfamiliar = 1 - float(ramp(np.array(surface.share_of_skin(coat.seen)), *FAMILIAR_SHARES))
+    kept = torch.from_numpy(coat.seen)[:, None].clamp(min=unfamiliar) * inputs.solid
     return paint._replace(
-        own=paint.own + seen * (1 - paint.own),
-        twin_gain=torch.lerp(paint.twin_gain, torch.ones(1), seen),
-        twin_shift=paint.twin_shift * (1 - seen),
-        base=torch.lerp(paint.base, inputs.filled, seen),
+        own=paint.own + kept * (1 - paint.own),
+        twin_gain=torch.lerp(paint.twin_gain, torch.ones(1), kept),
+        twin_shift=paint.twin_shift * (1 - kept),
+        base=torch.lerp(paint.base, inputs.filled, kept),
+        albedo_gain=torch.lerp(paint.albedo_gain, torch.ones(1), unfamiliar),
+        albedo_shift=paint.albedo_shift * (1 - unfamiliar),
     )
 
 
