@@ -19,7 +19,7 @@ from .surface import Surface
 
 SITES_AT_ONCE = 1 << 15
 BROAD_RADIUS = 0.07
-FAMILIAR_SHARES = (0.05, 0.14)
+FAMILIAR_SHARES = (0.06, 0.11)
 
 
 def inputs_of(coat: Coat, horse: Horse, surface: Surface) -> Inputs:
@@ -54,7 +54,7 @@ def inputs_of(coat: Coat, horse: Horse, surface: Surface) -> Inputs:
 def kept_to_what_is_hidden(paint: Paint, inputs: Inputs, coat: Coat, surface: Surface) -> Paint:
     """Real coats and tack are stranger than generated ones, so what was seen well stays as it was seen.
 
-    So does all of a horse of which less was seen than any picture in training shows.
+    So does all of a horse of which less was seen than a view from the front shows.
     """
     unfamiliar = 1 - float(ramp(np.array(surface.share_of_skin(coat.seen)), *FAMILIAR_SHARES))
     kept = torch.from_numpy(coat.seen)[:, None].clamp(min=unfamiliar) * inputs.solid
