@@ -53,4 +53,5 @@ def reconstruct(path, settings, progress):
 
 sys.modules["hoofprint.core.pipeline"] = SimpleNamespace(STAGES=STAGES, reconstruct=reconstruct)
 sys.modules["hoofprint.core.perception.backbone"] = SimpleNamespace(download_backbone=lambda: note(prepared=True))
+sys.modules["hoofprint.core.devices"] = SimpleNamespace(what_ran_where=lambda settings: "Nothing ran.")
 runpy.run_path(sys.argv[-1], run_name="__main__")
