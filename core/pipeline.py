@@ -20,10 +20,10 @@ from .video.shots import THUMBNAIL_PX, find_shots
 
 STAGES = {
     "Reading the footage": 0.06,
-    "Finding the horse": 0.72,
+    "Finding the horse": 0.67,
     "Following the camera": 0.01,
     "Fitting the horse": 0.18,
-    "Painting the coat": 0.03,
+    "Painting the coat": 0.08,
 }
 """Each stage's label, in order, and its rough share of the time."""
 STRAY_SHOT_S = 0.5
