@@ -1,6 +1,5 @@
 """Runs jobs one after another, with progress bars and one message for each failure."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from rich import progress as bars
 from rich.console import Console
 
-from .core.errors import HoofprintError
+from .commands.common import explain
 from .core.progress import Progress
 from .core.settings import Settings
 from .job import devices_of, notices_of, plan_jobs, run_job
@@ -25,9 +24,7 @@ def run_jobs(inputs: Sequence[Path], folder: Path, settings: Settings) -> bool:
             with _progress_bars(log, job.footage) as progress:
                 written = run_job(job, settings, progress)
         except Exception as error:
-            if os.environ.get("HOOFPRINT_TRACEBACK"):
-                log.print_exception()
-            log.print(f"Error: {_explain(error, job.footage)}", style="red")
+            log.print(f"Error: {explain(error, job.footage)}", style="red")
             failures += 1
         else:
             log.print(f"{job.footage.name}: {devices_of(job)}")
@@ -37,17 +34,6 @@ def run_jobs(inputs: Sequence[Path], folder: Path, settings: Settings) -> bool:
     if len(inputs) > 1:
         log.print(f"Reconstructed {len(inputs) - failures} of {len(inputs)} inputs.")
     return not failures
-
-
-def _explain(error: Exception, footage: Path) -> str:
-    if isinstance(error, HoofprintError):
-        return str(error)
-    if isinstance(error, MemoryError):
-        return f"{footage} needs more memory than is free. Reconstruct it in parts with --frames."
-    return (
-        f"{footage} failed on {type(error).__name__}: {error}. "
-        "Run again with HOOFPRINT_TRACEBACK=1 set, and report what that prints."
-    )
 
 
 @contextmanager

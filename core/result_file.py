@@ -5,6 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 from dataclasses import MISSING, fields, is_dataclass
+from io import BytesIO
 from pathlib import Path
 from types import NoneType
 from typing import Any, get_args, get_origin, get_type_hints
@@ -22,7 +23,7 @@ def save_result(result: Result, path: Path) -> None:
     """Write the file whole, or leave whatever was at `path`."""
     draft = path.with_name(f".{os.getpid()}{RESULT_SUFFIX}")
     try:
-        np.savez_compressed(draft, **{"format_version": FORMAT_VERSION, **_flatten(result)})
+        _write(result, draft)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
@@ -30,19 +31,34 @@ def save_result(result: Result, path: Path) -> None:
 
 def load_result(path: Path) -> Result:
     try:
-        with open(path, "rb") as file, np.load(file, allow_pickle=False) as arrays:
+        return result_from_bytes(Path(path).read_bytes(), str(path))
+    except OSError as error:
+        raise HoofprintError(f"{path} cannot be opened: {error.strerror}. Check the path.") from error
+
+
+def result_to_bytes(result: Result) -> bytes:
+    _write(result, file := BytesIO())
+    return file.getvalue()
+
+
+def result_from_bytes(content: bytes, name: str) -> Result:
+    """`name` is what to call it in a message."""
+    try:
+        with np.load(BytesIO(content), allow_pickle=False) as arrays:
             if (version := int(arrays["format_version"])) > FORMAT_VERSION:
                 raise HoofprintError(
-                    f"{path} has format version {version}, and this Hoofprint reads up to {FORMAT_VERSION}. "
+                    f"{name} has format version {version}, and this Hoofprint reads up to {FORMAT_VERSION}. "
                     "Update Hoofprint."
                 )
             return _assemble(Result, arrays)
-    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
-        raise HoofprintError(f"{path} cannot be opened: {error.strerror}. Check the path.") from error
     except (OSError, EOFError, KeyError, TypeError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
         raise HoofprintError(
-            f"{path} is damaged or is not a Hoofprint result. Reconstruct the footage again."
+            f"{name} is damaged or is not a Hoofprint result. Reconstruct the footage again."
         ) from error
+
+
+def _write(result: Result, file: Path | BytesIO) -> None:
+    np.savez_compressed(file, **{"format_version": FORMAT_VERSION, **_flatten(result)})
 
 
 def _flatten(record: Any, prefix: str = "") -> dict[str, Any]:

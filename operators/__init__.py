@@ -2,7 +2,7 @@
 
 import bpy
 
-from . import api, exporting, importing, running
+from . import animating, api, correcting, exporting, gait, importing, rendering, retargeting, running
 from .hair import HOOFPRINT_OT_bake_hair
 from .horse import HOOFPRINT_OT_import_result, HOOFPRINT_OT_look_through, HOOFPRINT_OT_show
 from .jobs import HOOFPRINT_OT_cancel, HOOFPRINT_OT_reconstruct, HOOFPRINT_OT_set_up
@@ -24,22 +24,24 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         HOOFPRINT_OT_set_relit,
         HOOFPRINT_OT_set_native,
         *importing.CLASSES,
-        *exporting.CLASSES,
     )
 )
+_JOBS = correcting, animating, retargeting, exporting, rendering, gait
 
 
 def register() -> None:
     _register_classes()
     bpy.types.Scene.hoofprint = bpy.props.PointerProperty(type=HoofprintOptions)
     bpy.types.TOPBAR_MT_file_import.append(importing.menu_entry)
-    bpy.types.TOPBAR_MT_file_export.append(exporting.menu_entry)
+    for job in _JOBS:
+        job.register()
 
 
 def unregister() -> None:
     running.stop()
     api.stop_worker()
+    for job in reversed(_JOBS):
+        job.unregister()
     bpy.types.TOPBAR_MT_file_import.remove(importing.menu_entry)
-    bpy.types.TOPBAR_MT_file_export.remove(exporting.menu_entry)
     del bpy.types.Scene.hoofprint
     _unregister_classes()

@@ -66,7 +66,7 @@ def set_up() -> Task[None]:
 
 def describe(footage: Path, frames: slice | None = None, whole: bool = False) -> Task[Footage]:
     """The upright size and the timing of some frames of the footage, or of the `whole`, as the worker reads them."""
-    fields = yield from _ready_worker().describe(footage.absolute(), frames, whole)
+    fields = yield from ready_worker().describe(footage.absolute(), frames, whole)
     return Footage(times_s=np.array(fields.pop("times_s")), **fields)
 
 
@@ -90,7 +90,7 @@ def reconstruct(
         whole = yield from describe(footage, settings.frames, whole=True)
         track = read_track(Path(settings.camera), whole, settings.camera_start)
     with handed_over(track, settings) if track else nullcontext(settings) as readable:
-        yield from _ready_worker().reconstruct(footage.absolute(), readable, result_file)
+        yield from ready_worker().reconstruct(footage.absolute(), readable, result_file)
     return result_file
 
 
@@ -127,7 +127,7 @@ def _environment() -> Environment:
     return Environment(Path(bpy.utils.extension_path_user(ADD_ON, path="worker", create=True)))
 
 
-def _ready_worker() -> Worker:
+def ready_worker() -> Worker:
     if not is_set_up():
         raise HoofprintError("Hoofprint is not set up. Click Set Up in its panel, or run bpy.ops.hoofprint.set_up().")
     return _current_worker()

@@ -40,8 +40,18 @@ class HOOFPRINT_OT_export_splats(bpy.types.Operator, ExportHelper):
         return {"FINISHED"}
 
 
-CLASSES = (HOOFPRINT_OT_export_splats,)
-
-
 def menu_entry(self: bpy.types.Menu, context: bpy.types.Context) -> None:
     self.layout.operator(HOOFPRINT_OT_export_splats.bl_idname, text="Hoofprint Splats (.ply)")
+
+
+_register_classes, _unregister_classes = bpy.utils.register_classes_factory((HOOFPRINT_OT_export_splats,))
+
+
+def register() -> None:
+    _register_classes()
+    bpy.types.TOPBAR_MT_file_export.append(menu_entry)
+
+
+def unregister() -> None:
+    bpy.types.TOPBAR_MT_file_export.remove(menu_entry)
+    _unregister_classes()

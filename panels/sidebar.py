@@ -9,16 +9,11 @@ from ..operators.horse import notices_of
 from ..scene.hair import has_hair_bones
 from ..scene.roles import Role, find_camera, find_part, horses_in
 from ..scene.splats import HAS_NATIVE, is_native, is_relit, is_switchable
+from .base import HorsePanel, Sidebar
 from .widgets import draw_job, draw_paragraph, draw_set_up
 
 
-class _Sidebar(bpy.types.Panel):
-    bl_space_type = "VIEW_3D"
-    bl_region_type = "UI"
-    bl_category = "Hoofprint"
-
-
-class HOOFPRINT_PT_reconstruct(_Sidebar):
+class HOOFPRINT_PT_reconstruct(Sidebar):
     bl_label = "Reconstruct"
 
     def draw(self, context: bpy.types.Context) -> None:
@@ -31,12 +26,9 @@ class HOOFPRINT_PT_reconstruct(_Sidebar):
         layout.operator("hoofprint.import_result", icon="FILE_FOLDER")
 
 
-class HOOFPRINT_PT_horses(_Sidebar):
+class HOOFPRINT_PT_horses(HorsePanel):
     bl_label = "Horses"
-
-    @classmethod
-    def poll(cls, context: bpy.types.Context) -> bool:
-        return bool(horses_in(context.scene))
+    bl_options = set()
 
     def draw(self, context: bpy.types.Context) -> None:
         for horse in horses_in(context.scene):

@@ -12,12 +12,15 @@ from ..core.errors import HoofprintError
 from ..core.result import Footage, Result
 from .camera import add_camera
 from .coat import add_coat
+from .files import save_file
 from .hair import add_hair
 from .mesh import add_mesh
+from .motion_keys import animate_armature
 from .muscles import key_muscles
-from .rig import add_armature, animate_armature
+from .rig import add_armature
 from .roles import NOTICES, Role, find_camera, find_part, show
 from .scratch import whole_or_nothing
+from .solves import keep_solve
 from .splats import add_splats, let_rays_through
 from .stage import add_stage, open_on_footage
 from .timing import by_time, frame_for_frame, set_rate
@@ -76,7 +79,7 @@ def save_scene(result: Result, path: Path) -> None:
         open_on_footage()
         for background in find_camera(horse).data.background_images:  # pyright: ignore[reportOptionalMemberAccess]
             background.image.filepath_raw = _stored_path(Path(background.image.filepath), path.parent)
-        _save(path)
+        save_file(path, copy=False)
 
 
 def _build(result: Result, frames: np.ndarray, name: str) -> bpy.types.Collection:
@@ -86,6 +89,7 @@ def _build(result: Result, frames: np.ndarray, name: str) -> bpy.types.Collectio
     animate_armature(armature, result.horse, result.motion, frames)
     body = add_mesh(result.horse, armature, horse)
     add_hair(armature, body, result.horse, result.motion, frames)
+    keep_solve(horse, armature.animation_data.action, result, frames)
     key_muscles(body, result.horse, result.motion, frames)
     add_coat(body.data, result.horse, result.avatar, horse.name)
     if result.avatar:
@@ -111,15 +115,3 @@ def _stored_path(footage: Path, folder: Path) -> str:
     if footage.parts[:2] != folder.parts[:2]:
         return str(footage)
     return "//" + os.path.relpath(footage, folder)
-
-
-def _save(path: Path) -> None:
-    preferences = bpy.context.preferences.filepaths
-    backups, preferences.save_version = preferences.save_version, 0
-    try:
-        bpy.ops.wm.save_as_mainfile(filepath=str(path.absolute()), compress=True, relative_remap=False)
-    except RuntimeError as error:
-        cause = str(error).strip().rpartition(": ")[2]
-        raise HoofprintError(f"{path} cannot be written: {cause}. Check the folder and the free space.") from error
-    finally:
-        preferences.save_version = backups

@@ -10,6 +10,7 @@ from ..core.errors import HoofprintError
 from ..core.hair.swing import carry, swing, unit
 from ..core.result import Horse, Motion, Strands
 from .hair_keys import check_keyable, key_strands, keyed_by_hand
+from .poses import at_rest, played
 from .rig import hair_bones
 from .roles import Role, find_part
 
@@ -69,7 +70,7 @@ def bake_hair(
     check_keyable(armature)
 
     T_armature_rest = _rest_placement(armature, names, strands)
-    Ts = _played(armature, frames) @ T_armature_rest
+    Ts = played(armature, frames, JOINT_NAMES) @ np.linalg.inv(at_rest(armature, JOINT_NAMES)) @ T_armature_rest
     scale = np.median(np.cbrt(np.abs(np.linalg.det(Ts[:, 0, :3, :3]))))
     if not np.abs(np.linalg.det(Ts[..., :3, :3])).min() > 1e-6 * scale**3:
         raise HoofprintError(f"{armature.name} is scaled to nothing in frames {first} to {last}. Bake other frames.")
@@ -97,28 +98,6 @@ def _rest_placement(armature: bpy.types.Object, names: np.ndarray, strands: Stra
     heads = np.array([armature.data.bones[name].head_local for name in names.ravel().tolist()])
     resting = np.c_[strands.points[:, :-1].reshape(-1, 3), np.ones(len(heads))]
     return np.r_[np.linalg.lstsq(resting, heads, rcond=None)[0].T, [[0, 0, 0, 1]]]
-
-
-def _played(armature: bpy.types.Object, frames: np.ndarray) -> np.ndarray:
-    """[frames, joints, 4, 4] Where each joint takes a point of the resting armature, in the world."""
-    scene, poses = bpy.context.scene, []
-    frame, subframe = scene.frame_current, scene.frame_subframe
-    # Splats take far longer to evaluate than bones do.
-    modifiers = [each for child in armature.children for each in child.modifiers if each.show_viewport]
-    try:
-        for modifier in modifiers:
-            modifier.show_viewport = False
-        for each in frames.tolist():
-            scene.frame_set(each)
-            played = armature.evaluated_get(bpy.context.evaluated_depsgraph_get())
-            if not played.is_evaluated:
-                raise HoofprintError(f"{armature.name} is not playing in {scene.name}. Enable it in the viewport.")
-            poses.append([played.matrix_world @ played.pose.bones[name].matrix for name in JOINT_NAMES])
-    finally:
-        for modifier in modifiers:
-            modifier.show_viewport = True
-        scene.frame_set(frame, subframe=subframe)
-    return np.array(poses) @ np.linalg.inv(np.array([armature.data.bones[name].matrix_local for name in JOINT_NAMES]))
 
 
 def _floor(strands: Strands, Ts_world_rest: np.ndarray, fps: float) -> np.ndarray:

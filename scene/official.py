@@ -12,7 +12,8 @@ from ..core.varen import load_varen
 from ..core.varen.official import read_official
 from .coat import add_coat
 from .mesh import add_mesh
-from .rig import add_armature, animate_armature
+from .motion_keys import animate_armature
+from .rig import add_armature
 
 DEFAULT_FPS = 30.0
 

@@ -4,6 +4,8 @@ from enum import StrEnum
 
 import bpy
 
+from ..core.errors import HoofprintError
+
 ROLE = "hoofprint_role"
 """The custom property that marks each part."""
 NOTICES = "hoofprint_notices"
@@ -29,12 +31,35 @@ def find_part(horse: bpy.types.Collection, role: Role) -> bpy.types.Object | Non
     return next((part for part in horse.objects if part.get(ROLE) == role), None)
 
 
+def armature_of(horse: bpy.types.Collection) -> bpy.types.Object:
+    if armature := find_part(horse, Role.ARMATURE):
+        return armature
+    raise HoofprintError(f"{horse.name} has lost its armature. Undo, or import its result file again.")
+
+
 def find_camera(horse: bpy.types.Collection) -> bpy.types.Object | None:
     return next((part for part in horse.objects if part.type == "CAMERA"), None)
 
 
 def horses_in(scene: bpy.types.Scene) -> list[bpy.types.Collection]:
     return [child for child in scene.collection.children_recursive if find_part(child, Role.ARMATURE)]
+
+
+def active_horse(context: bpy.types.Context) -> bpy.types.Collection | None:
+    """The one that the panels work on: that of the active object, or else the first."""
+    horses, active = horses_in(context.scene), context.view_layer.objects.active
+    return next((horse for horse in horses if active and active.name in horse.objects), horses[0] if horses else None)
+
+
+def horse_named(scene: bpy.types.Scene, name: str | None = None) -> bpy.types.Collection:
+    """A scene with one horse needs no name."""
+    horses, file = horses_in(scene), bpy.data.filepath or scene.name
+    if not horses:
+        raise HoofprintError(f"{file} has no horse. Choose a scene that Hoofprint added one to.")
+    if len(chosen := [horse for horse in horses if name in (None, horse.name)]) != 1:
+        cause = "several horses" if chosen else f"no horse called {name}"
+        raise HoofprintError(f"{file} has {cause}. Choose with --horse: {', '.join(each.name for each in horses)}.")
+    return chosen[0]
 
 
 def show(horse: bpy.types.Collection, viewport: Role | None = None, render: Role | None = None) -> None:

@@ -9,7 +9,7 @@ from importlib.metadata import packages_distributions
 import pytest
 from test_boundaries import libraries_reached
 
-SHIPPED_FOLDERS = "core", "demo", "operators", "panels", "scene", "worker"
+SHIPPED_FOLDERS = "commands", "core", "demo", "operators", "panels", "scene", "worker"
 
 
 @pytest.fixture(scope="module")

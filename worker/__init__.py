@@ -5,6 +5,7 @@ Blender writes one JSON object a line to the worker's standard input:
     {"job": "prepare"}
     {"job": "describe", "footage": PATH, "settings": Settings.to_json(), "whole": BOOLEAN}
     {"job": "reconstruct", "footage": PATH, "settings": Settings.to_json(), "result": PATH}
+    {"job": "resolve", "raw": PATH, "corrections": Corrections.to_json(), "result": PATH}
 
 For each, the worker writes any number of `{"stage": LABEL, "fraction": 0 to 1}` to its standard output, then
 `{"done": ANSWER}` or `{"error": MESSAGE}`. The answer is null, or for "describe" the fields of a `Footage`. The worker

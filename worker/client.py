@@ -19,22 +19,23 @@ class Worker:
 
     def prepare(self) -> Task[None]:
         """Download the backbone, if it is not there yet."""
-        return self._run(job="prepare")
+        return self.run(job="prepare")
 
     def describe(self, footage: Path, frames: slice | None, whole: bool) -> Task[dict[str, Any]]:
         """The fields of the `Footage` of these frames, or if they can be read, of the `whole`."""
-        return self._run(job="describe", footage=str(footage), settings=Settings(frames).to_json(), whole=whole)
+        return self.run(job="describe", footage=str(footage), settings=Settings(frames).to_json(), whole=whole)
 
     def reconstruct(self, footage: Path, settings: Settings, result: Path) -> Task[None]:
         """Reconstruct the horse in `footage`, and write the result file."""
-        return self._run(job="reconstruct", footage=str(footage), settings=settings.to_json(), result=str(result))
+        return self.run(job="reconstruct", footage=str(footage), settings=settings.to_json(), result=str(result))
 
     def stop(self) -> None:
         if self._child:
             self._child.kill()
             self._child = None
 
-    def _run(self, **request: Any) -> Task[Any]:
+    def run(self, **request: Any) -> Task[Any]:
+        """Any job of the protocol."""
         if not self._child or self._child.ended:
             command = [self.python, "-P", Path(__file__).with_name("__main__.py")]
             self._child = Child(command, {} if self.online else {"HF_HUB_OFFLINE": "1"})

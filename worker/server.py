@@ -30,7 +30,7 @@ def serve() -> NoReturn:
         except Exception as error:
             if not isinstance(error, HoofprintError):
                 traceback.print_exc()
-            reply(error=_explain(error, request.get("footage", "The set-up")))
+            reply(error=_explain(error, request.get("footage", "The job")))
         else:
             reply(done=answer)
 
@@ -71,7 +71,19 @@ def reconstruct(report: Report, footage: str, settings: str, result: str) -> Non
         raise HoofprintError(f"{result} cannot be written: {error.strerror}. Choose another Results folder.") from error
 
 
-JOBS: dict[str, Callable[..., Any]] = {"prepare": prepare, "describe": describe, "reconstruct": reconstruct}
+def resolve(report: Report, raw: str, corrections: str, result: str) -> None:
+    report("Re-solving", 0.0)
+    from ..core.correction.corrections import Corrections
+    from ..core.correction.resolve import resolve
+    from ..core.result_file import load_result, save_result
+
+    def progress(stage: str, done: int, total: int) -> None:
+        report(stage, done / max(total, 1))
+
+    save_result(resolve(load_result(Path(raw)), Corrections.from_json(corrections), progress), Path(result))
+
+
+JOBS: dict[str, Callable[..., Any]] = {job.__name__: job for job in (prepare, describe, reconstruct, resolve)}
 
 
 def _take_over_streams() -> tuple[TextIO, TextIO]:

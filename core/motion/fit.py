@@ -23,7 +23,7 @@ from .outline import OutlineTargets
 from .priors import Priors, add_stifle_and_hock, hold_limits
 from .relief import load_relief
 from .smoothness import add_smoothness, liveliness
-from .surface import Posed, Surface, surface_of
+from .surface import Posed, Surface, load_surface, surface_of
 from .timeline import Timeline
 
 STAGE = "Fitting the horse"
@@ -76,7 +76,9 @@ def fit(problem: Problem, start: Estimate, progress: Progress) -> tuple[Problem,
         if problem.camera.mount is ROAMING or not start.survey.positions.any():
             problem, estimate = _stop_the_floor(problem, estimate)
     estimate = _run(problem, estimate, ROUGH + FINE, progress, 2 * len(LOOSE))
-    estimate = replace(estimate, contacts=decide_contacts(_contact_odds(problem, estimate), problem.timeline))
+    estimate = replace(estimate, contacts=decide_contacts(odds_of_contact(problem, estimate), problem.timeline))
+    if problem.surface is not load_surface():  # a known horse keeps its skin
+        return problem, _run(problem, estimate, PLANTING, progress, STEPS - len(PLANTING))
     heights = load_relief().flat()
     for number, step in enumerate(PLANTING):
         if number in CARVINGS:
@@ -98,9 +100,9 @@ def _run(problem: Problem, estimate: Estimate, steps: list[Step], progress: Prog
             heights = lasting_height(Posed(problem.surface, estimate), problem.timeline)
             estimate = estimate.moved(-heights * torch.tensor([0, 0, 1]))
         if step.grip == 1:
-            estimate = replace(estimate, contacts=_contact_odds(problem, estimate).sigmoid())
+            estimate = replace(estimate, contacts=odds_of_contact(problem, estimate).sigmoid())
         limits = estimate.shared_step_limits(problem.priors.shape_limits)
-        estimate = estimate.stepped(*_linearise(problem, estimate, step).solve(limits))
+        estimate = estimate.stepped(*linearise(problem, estimate, step).solve(limits))
         progress(STAGE, number, STEPS)
     return estimate
 
@@ -112,12 +114,12 @@ def _carve(problem: Problem, estimate: Estimate, heights: np.ndarray, step: Step
     return load_relief().refitted(heights, posed, pairs, max(1.0, int(pairs.weights.any(1).sum()) / FRAMES_PER_VIEW))
 
 
-def _contact_odds(problem: Problem, estimate: Estimate) -> Tensor:
+def odds_of_contact(problem: Problem, estimate: Estimate) -> Tensor:
     posed = Posed(problem.surface, estimate)
     return contact_odds(problem.guess.contacts, posed, problem.landmarks.hooves_seen, problem.timeline)
 
 
-def _linearise(problem: Problem, estimate: Estimate, step: Step) -> NormalEquations:
+def linearise(problem: Problem, estimate: Estimate, step: Step) -> NormalEquations:
     count, timeline, priors = len(estimate.values), problem.timeline, problem.priors
     equations, whole = NormalEquations(count, PER_FRAME, len(estimate.shape) + 2), Posed(problem.surface, estimate)
     least = torch.zeros(count, 4)

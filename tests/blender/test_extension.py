@@ -44,7 +44,7 @@ def test_each_zip_holds_the_product_and_one_uv(zips):
     for archive in zips.values():
         names = zipfile.ZipFile(archive).namelist()
         folders = {name.split("/")[0] for name in names if "/" in name}
-        assert folders == {"core", "demo", "operators", "panels", "scene", "wheels", "worker"}
+        assert folders == {"commands", "core", "demo", "operators", "panels", "scene", "wheels", "worker"}
         assert [name[:10] for name in names if name.endswith(".whl")] == ["wheels/uv-"]
         assert {"LICENSE", "pyproject.toml", "core/body/horse.npz"} <= set(names)
         assert not [name for name in names if "__pycache__" in name]

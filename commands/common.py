@@ -1,0 +1,42 @@
+"""What the subcommands share: options, exit statuses, and how they end."""
+
+import os
+import sys
+import traceback
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Annotated
+
+from tyro.conf import Positional, arg
+
+from ..core.errors import HoofprintError
+
+FAILED, MISUSED, INTERRUPTED = 1, 2, 130
+
+Folder = Annotated[Path, arg(aliases=["-o"], metavar="DIR")]
+Frames = Annotated[str | None, arg(metavar="A:B", help_behavior_hint="(default: all)")]
+SceneFile = Annotated[Positional[Path], arg(metavar="SCENE.blend")]
+HorseName = Annotated[str | None, arg(metavar="NAME", help_behavior_hint="(default: the only one)")]
+
+
+def attempt(subject: Path, write: Callable[[], Iterable[Path]]) -> int:
+    """Print the paths that were written, or one message. Returns the exit status."""
+    try:
+        print(*write(), sep="\n")
+    except Exception as error:
+        print(f"Error: {explain(error, subject)}", file=sys.stderr)
+        return FAILED
+    return 0
+
+
+def explain(error: Exception, subject: Path) -> str:
+    if os.environ.get("HOOFPRINT_TRACEBACK"):
+        traceback.print_exception(error)
+    if isinstance(error, HoofprintError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return f"{subject} needs more memory than is free. Take it in parts with --frames."
+    return (
+        f"{subject} failed on {type(error).__name__}: {error}. "
+        "Run again with HOOFPRINT_TRACEBACK=1 set, and report what that prints."
+    )

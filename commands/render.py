@@ -1,0 +1,9 @@
+"""`hoofprint render`."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Render:
+    def run(self) -> int:
+        raise NotImplementedError

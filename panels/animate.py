@@ -1,0 +1,3 @@
+"""The Animate panel."""
+
+CLASSES = ()

@@ -1,0 +1,3 @@
+"""The Correct panel."""
+
+CLASSES = ()

@@ -1,0 +1,3 @@
+"""The Export panel."""
+
+CLASSES = ()

@@ -1,0 +1,3 @@
+"""The Gait panel."""
+
+CLASSES = ()

@@ -1,0 +1,3 @@
+"""The Render panel."""
+
+CLASSES = ()

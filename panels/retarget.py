@@ -1,0 +1,3 @@
+"""The Retarget panel."""
+
+CLASSES = ()
