@@ -3,6 +3,7 @@ import os
 import shlex
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import bpy
@@ -31,6 +32,13 @@ def result(sample):
 def sunny(sample):
     """The same result, with a light and an albedo."""
     return load_result(sample / "sunny.hoofprint.npz")
+
+
+@pytest.fixture(scope="session")
+def trot(repository):
+    """The demo clip as it was reconstructed, with real strides and contacts, and no avatar."""
+    stored = load_result(Path(__file__).with_name("trot.hoofprint.npz"))
+    return replace(stored, footage=replace(stored.footage, path=str(repository / "demo" / "horse.mp4")))
 
 
 @pytest.fixture(scope="session")
