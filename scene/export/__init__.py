@@ -5,11 +5,11 @@ from pathlib import Path
 
 import bpy
 
-from ..core.drafts import drafts_of
-from ..core.errors import HoofprintError
-from .files import open_scene, scene_frames
-from .roles import horses_in
-from .splats.ply import write_splats
+from ...core.drafts import drafts_of
+from ...core.errors import HoofprintError
+from ..files import open_scene, scene_frames
+from ..roles import horses_in
+from ..splats.ply import write_splats
 
 Writer = Callable[[bpy.types.Scene, Sequence[bpy.types.Collection], dict[int, Path]], None]
 WRITERS: dict[str, Writer] = {".ply": write_splats}
