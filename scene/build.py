@@ -15,15 +15,15 @@ from .coat import add_coat
 from .files import save_file
 from .hair import add_hair
 from .mesh import add_mesh
-from .motion_keys import animate_armature
 from .muscles import key_muscles
 from .rig import add_armature
 from .roles import NOTICES, Role, find_camera, find_part, show
 from .scratch import whole_or_nothing
-from .solves import keep_solve
+from .solves import solve_of
 from .splats import add_splats, let_rays_through
 from .stage import add_stage, open_on_footage
-from .timing import by_time, frame_for_frame, set_rate
+from .takes import key_take
+from .timing import aspect_of, by_time, frame_for_frame, set_rate
 from .tracked_camera import check_filmed, metres_per_unit
 
 
@@ -42,19 +42,20 @@ def add_horse(
     `tracked` is the scene's own camera that the result was made with. No camera is added then, and the horse takes
     that one's frames and the scene's units.
     """
-    footage, render = result.footage, scene.render
+    footage = result.footage
     if tracked:
         check_filmed(result, tracked, scene, start_frame)
     if match_scene or tracked:
         frames, aspect = frame_for_frame(footage, start_frame), footage.width / footage.height
     else:
-        frames = by_time(footage, start_frame, scene)
-        aspect = render.resolution_x * render.pixel_aspect_x / (render.resolution_y * render.pixel_aspect_y)
+        frames, aspect = by_time(footage, start_frame, scene), aspect_of(scene)
     with whole_or_nothing():
         horse = _build(result, frames, name)
         camera = tracked or add_camera(result.camera, footage, frames, horse, aspect)
     if tracked:
         find_part(horse, Role.ARMATURE).scale /= metres_per_unit(scene)  # pyright: ignore[reportOptionalMemberAccess]
+    else:
+        solve_of(horse).holder["camera"] = camera
     scene.collection.children.link(horse)
     if match_scene or not scene.camera:
         scene.camera = camera
@@ -86,10 +87,9 @@ def _build(result: Result, frames: np.ndarray, name: str) -> bpy.types.Collectio
     horse = bpy.data.collections.new(name)
     horse[NOTICES] = "\n".join(result.notices)
     armature = add_armature(result.horse, horse)
-    animate_armature(armature, result.horse, result.motion, frames)
     body = add_mesh(result.horse, armature, horse)
-    add_hair(armature, body, result.horse, result.motion, frames)
-    keep_solve(horse, armature.animation_data.action, result, frames)
+    add_hair(armature, body, result.horse)
+    key_take(horse, result, frames)
     key_muscles(body, result.horse, result.motion, frames)
     add_coat(body.data, result.horse, result.avatar, horse.name)
     if result.avatar:

@@ -20,10 +20,8 @@ FLOOR_MEMORY_S = 1.0
 """The floor is as low as the horse gets within this time, before or after."""
 
 
-def add_hair(
-    armature: bpy.types.Object, body: bpy.types.Object, horse: Horse, motion: Motion, frames: np.ndarray
-) -> None:
-    """Hand the loose hair over to its bones, and key those. A horse without `hair` is left as it is."""
+def add_hair(armature: bpy.types.Object, body: bpy.types.Object, horse: Horse) -> None:
+    """Hand the loose hair over to its bones. A horse without `hair` is left as it is."""
     if not (hair := horse.hair):
         return
     armature.data[STRANDS] = {
@@ -39,8 +37,11 @@ def add_hair(
     groups = [body.vertex_groups.new(name=name) for name in hair_bones(hair.strands).ravel().tolist()]
     for row, bone in np.argwhere(weights > 0).tolist():
         groups[bone].add([int(hair.vertices[row])], weights[row, bone], "REPLACE")
-    if motion.hair_quats is not None and motion.hair_shifts is not None:
-        key_strands(armature, hair_bones(hair.strands), frames, motion.hair_quats, motion.hair_shifts)
+
+
+def key_hair(armature: bpy.types.Object, horse: Horse, motion: Motion, frames: np.ndarray) -> None:
+    if horse.hair and STRANDS in armature.data and motion.hair_quats is not None and motion.hair_shifts is not None:
+        key_strands(armature, hair_bones(horse.hair.strands), frames, motion.hair_quats, motion.hair_shifts)
 
 
 def has_hair_bones(horse: bpy.types.Collection) -> bool:

@@ -10,6 +10,8 @@ ROLE = "hoofprint_role"
 """The custom property that marks each part."""
 NOTICES = "hoofprint_notices"
 """The custom property of a horse's collection that holds its result's notices, one to a line."""
+SOLVE = "hoofprint_solve"
+"""The custom property in which a horse and its actions point to the text that holds their solve."""
 
 
 class Role(StrEnum):
@@ -38,7 +40,17 @@ def armature_of(horse: bpy.types.Collection) -> bpy.types.Object:
 
 
 def find_camera(horse: bpy.types.Collection) -> bpy.types.Object | None:
+    """The solved camera of the take that the horse plays."""
+    camera = (holder := find_holder(horse)) and holder.get("camera")
+    if camera and camera.users_collection:
+        return camera
     return next((part for part in horse.objects if part.type == "CAMERA"), None)
+
+
+def find_holder(horse: bpy.types.Collection) -> bpy.types.Text | None:
+    """What holds the solve of the take that the horse plays, or else of its first."""
+    animation = armature_of(horse).animation_data
+    return (animation and animation.action and animation.action.get(SOLVE)) or horse.get(SOLVE)
 
 
 def horses_in(scene: bpy.types.Scene) -> list[bpy.types.Collection]:

@@ -4,6 +4,7 @@ Each lies in a hidden text, to which its horse and its actions point. Copies of 
 """
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import bpy
 import numpy as np
@@ -11,10 +12,9 @@ import numpy as np
 from ..core.errors import HoofprintError
 from ..core.result import Result
 from ..core.result_file import result_from_bytes, result_to_bytes
-from .roles import armature_of
+from .roles import SOLVE, find_holder
 
-SOLVE = "hoofprint_solve"
-"""The custom property that points to the text."""
+_read = lru_cache(maxsize=3)(result_from_bytes)  # panels and handles ask at every redraw
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,11 @@ class Solve:
 
     def raw(self) -> Result:
         """As it was reconstructed, without its avatar."""
-        return result_from_bytes(self.holder["raw"], self.holder.name)
+        return _read(self.holder["raw"], self.holder.name)
 
     def latest(self) -> Result:
         """With the corrections that were solved."""
-        return result_from_bytes(self.latest_bytes(), self.holder.name)
+        return _read(self.latest_bytes(), self.holder.name)
 
     def latest_bytes(self) -> bytes:
         """That result's file."""
@@ -50,9 +50,7 @@ def keep_solve(horse: bpy.types.Collection, action: bpy.types.Action, result: Re
 
 def find_solve(horse: bpy.types.Collection) -> Solve | None:
     """That of the take which the horse plays, or else its first."""
-    animation = armature_of(horse).animation_data
-    holder = (animation and animation.action and animation.action.get(SOLVE)) or horse.get(SOLVE)
-    return Solve(holder) if holder else None
+    return Solve(holder) if (holder := find_holder(horse)) else None
 
 
 def solve_of(horse: bpy.types.Collection) -> Solve:

@@ -1,9 +1,59 @@
 """The actions of one rig. Those that it does not play are stashed in the NLA, as Blender itself keeps them."""
 
-import bpy
+from pathlib import Path
 
+import bpy
+import numpy as np
+
+from ..core.errors import HoofprintError
+from ..core.result import Result
+from .camera import add_camera
+from .hair import key_hair
+from .motion_keys import animate_armature
+from .poses import at_rest
+from .roles import armature_of
+from .scratch import whole_or_nothing
+from .solves import Solve, keep_solve
+from .timing import aspect_of, by_time
+
+SAME_SHAPE_M = 0.001
+SOLVED = "hoofprint_solved"
+"""The custom property that marks an action with one key for each frame of its solve: "raw" or "corrected"."""
 SUPERSEDED = "hoofprint_superseded"
 """The custom property that marks a raw solve's action once it has a corrected twin."""
+
+
+def add_take(
+    horse: bpy.types.Collection, result: Result, name: str | None = None, start_frame: int | None = None
+) -> bpy.types.Action:
+    """Give a horse the motion of another result of the same horse, as an action that it then plays, with its camera.
+
+    By default the take has its footage's name, and starts where the current scene does.
+    """
+    scene, armature = bpy.context.scene, armature_of(horse)
+    heads = at_rest(armature, result.horse.joint_names.tolist())[:, :3, 3]
+    if np.abs(heads - result.horse.joints).max() > SAME_SHAPE_M:
+        raise HoofprintError(
+            f"The horse of {result.footage.path} has another shape than {horse.name}. "
+            "Reconstruct that footage with --same-horse."
+        )
+    frames = by_time(result.footage, scene.frame_start if start_frame is None else start_frame, scene)
+    stash(armature)
+    with whole_or_nothing():
+        solve = key_take(horse, result, frames, name)
+        camera = solve.holder["camera"] = add_camera(result.camera, result.footage, frames, horse, aspect_of(scene))
+    camera.name = camera.data.name = f"{armature.animation_data.action.name} Camera"
+    return armature.animation_data.action
+
+
+def key_take(horse: bpy.types.Collection, result: Result, frames: np.ndarray, name: str | None = None) -> Solve:
+    """Key the result's motion in a new action, and keep its solve."""
+    armature = armature_of(horse)
+    animate_armature(armature, result.horse, result.motion, frames)
+    key_hair(armature, result.horse, result.motion, frames)
+    action = armature.animation_data.action
+    action.name, action[SOLVED] = name or Path(result.footage.path).stem, "raw"
+    return keep_solve(horse, action, result, frames)
 
 
 def actions_of(armature: bpy.types.Object) -> list[bpy.types.Action]:

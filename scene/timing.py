@@ -14,6 +14,12 @@ def set_rate(scene: bpy.types.Scene, fps: float) -> None:
     scene.render.fps_base = scene.render.fps / fps
 
 
+def aspect_of(scene: bpy.types.Scene) -> float:
+    """A render's width over its height, as it is shown."""
+    render = scene.render
+    return render.resolution_x * render.pixel_aspect_x / (render.resolution_y * render.pixel_aspect_y)
+
+
 def frame_for_frame(footage: Footage, start_frame: int) -> np.ndarray:
     return start_frame + np.arange(len(footage.times_s))
 
