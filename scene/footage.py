@@ -14,13 +14,16 @@ SOURCES = {"video": "MOVIE", "photo": "FILE", "sequence": "SEQUENCE"}
 EXIF_TURNS = {3: 2, 4: 2, 5: 3, 6: 1, 7: 1, 8: 3}
 """Clockwise quarter turns that set a photo upright, after those in `EXIF_MIRRORED` are mirrored."""
 EXIF_MIRRORED = (2, 4, 5, 7)
+STAMP_ROUNDING_S = 0.0006
 
 
 def show_footage(optics: bpy.types.Camera, footage: Footage, frames: np.ndarray, keys: Keys) -> None:
     """Show each picture at the scene frame of its pose. Footage that has moved is left for Find Missing Files."""
     path, rows = Path(footage.path), slice(footage.first_frame, footage.first_frame + len(frames))
     numbers = np.arange(rows.start, rows.stop) + 1
-    if footage.kind == "sequence":
+    if footage.kind == "video" and path.is_file():
+        numbers = _by_the_clock(path, footage.times_s, numbers)
+    elif footage.kind == "sequence":
         files = _numbered_files(path)
         if len(files) < rows.stop:  # Blender cannot play pictures that share no numbered name
             return
@@ -39,11 +42,26 @@ def show_footage(optics: bpy.types.Camera, footage: Footage, frames: np.ndarray,
         _play(background.image_user, numbers, frames, keys)
 
 
+def nearest_rows(shown_at: np.ndarray, frames: np.ndarray) -> np.ndarray:
+    """The row that each of these scene frames shows, where the rows lie at `frames`."""
+    return np.interp(shown_at, frames, np.arange(len(frames))).round().astype(int)
+
+
+def _by_the_clock(video: Path, times_s: np.ndarray, counted: np.ndarray) -> np.ndarray:
+    """Blender numbers a video's pictures by their times, so its numbers run ahead after a dropped frame."""
+    try:
+        clip = bpy.data.movieclips.load(str(video))
+    except RuntimeError:
+        return counted
+    fps = clip.fps
+    bpy.data.movieclips.remove(clip)
+    return np.ceil((times_s - STAMP_ROUNDING_S) * fps).astype(int) + 1
+
+
 def _play(player: bpy.types.ImageUser, numbers: np.ndarray, frames: np.ndarray, keys: Keys) -> None:
     """Blender shows picture `frame - frame_start + 1 + frame_offset`; where the rates differ, the offset is keyed."""
     shown_at = np.arange(round(frames[0]), round(frames[-1]) + 1)
-    nearest_rows = np.interp(shown_at, frames, np.arange(len(frames))).round().astype(int)
-    offsets = numbers[nearest_rows] - 1 - np.arange(len(shown_at))
+    offsets = numbers[nearest_rows(shown_at, frames)] - 1 - np.arange(len(shown_at))
     player.frame_start, player.frame_duration, player.frame_offset = shown_at[0], len(shown_at), offsets[0]
     if np.ptp(offsets):
         keys.add(player, "frame_offset", shown_at, offsets, CONSTANT)

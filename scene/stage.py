@@ -1,26 +1,56 @@
 """What a new scene gets beside the horse: a floor, daylight, render settings and a first view."""
 
-from math import radians
-
 import bpy
 
+from .daylight import HORIZON, daylight_on, new_sky, new_sun
 from .nodes import new_shader
+from .roles import horses_in
 
+STAGE = "hoofprint_stage"
+"""The custom property that marks the collection with the floor and the sun."""
 FLOOR_RADIUS_M = 2000.0
-FLOOR_COLOURS = (0.42, 0.33, 0.22, 1.0), (0.46, 0.365, 0.245, 1.0)
-HORIZON, ZENITH = (0.72, 0.76, 0.80, 1.0), (0.30, 0.45, 0.72, 1.0)
+FLOOR_COLOURS = (0.33, 0.28, 0.205, 1.0), (0.36, 0.31, 0.23, 1.0)
+HAZE_SLOPE = 0.035
+"""Where it is seen at a flatter angle than this, in radians, the floor fades into the horizon."""
 
 
 def add_stage(scene: bpy.types.Scene) -> None:
+    daylight = daylight_on(horses_in(scene)[0])
     stage = bpy.data.collections.new("Stage")
-    stage.objects.link(_floor())
-    stage.objects.link(_sun(scene.camera))
+    stage[STAGE] = True
+    stage.objects.link(new_floor())
+    stage.objects.link(new_sun(daylight))
     scene.collection.children.link(stage)
-    scene.world = _sky()
+    scene.world = new_sky(daylight)
+    use_quick_cycles(scene)
+    scene.render.filepath = "//{blend_name}-frames/"
+
+
+def use_quick_cycles(scene: bpy.types.Scene) -> None:
     scene.render.engine = "CYCLES"  # EEVEE needs a graphics driver, which a render node may lack
-    scene.cycles.samples = scene.cycles.preview_samples = 16
-    scene.cycles.max_bounces = 4
     scene.render.dither_intensity = 0  # it would add grain to the coat
+    cycles = scene.cycles
+    cycles.samples, cycles.preview_samples, cycles.max_bounces = 8, 16, 2
+    cycles.denoising_prefilter, cycles.denoising_quality = "NONE", "FAST"  # a fifth of the time of the defaults
+
+
+def new_floor() -> bpy.types.Object:
+    """Squares of one metre show the scale and the travel."""
+    mesh = bpy.data.meshes.new("Floor")
+    corners = [(x * FLOOR_RADIUS_M, y * FLOOR_RADIUS_M, 0) for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1))]
+    mesh.from_pydata(corners, [], [(0, 1, 2, 3)])
+    material, graph = new_shader(bpy.data.materials, "Floor")
+    place = graph.node("ShaderNodeTexCoord").outputs["Object"]
+    squares = graph.node("ShaderNodeTexChecker", graph.vector("ADD", place, (0, 0, 0.5)), *FLOOR_COLOURS, 1.0)
+    slope = graph.components(graph.node("ShaderNodeNewGeometry").outputs["Incoming"])[2]
+    far = graph.node("ShaderNodeMapRange", slope, 0, HAZE_SLOPE, 1, 0, interpolation_type="SMOOTHSTEP")
+    lit, haze = graph.node("ShaderNodeBsdfDiffuse", squares), graph.node("ShaderNodeEmission", HORIZON)
+    graph.output("ShaderNodeOutputMaterial", graph.node("ShaderNodeMixShader", far, lit, haze))
+    material.cycles.emission_sampling = "NONE"  # the haze is no lamp
+    mesh.materials.append(material)
+    floor = bpy.data.objects.new("Floor", mesh)
+    floor.display_type = "WIRE"  # a solid floor would hide the footage in the viewport
+    return floor
 
 
 def open_on_footage() -> None:
@@ -35,38 +65,3 @@ def look_through_camera(view: bpy.types.SpaceView3D) -> None:
     """Show the textured horse over its footage."""
     view.region_3d.view_perspective, view.region_3d.view_camera_zoom = "CAMERA", 20
     view.shading.color_type = "TEXTURE"
-
-
-def _floor() -> bpy.types.Object:
-    """Squares of one metre show the scale and the travel."""
-    mesh = bpy.data.meshes.new("Floor")
-    corners = [(x * FLOOR_RADIUS_M, y * FLOOR_RADIUS_M, 0) for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1))]
-    mesh.from_pydata(corners, [], [(0, 1, 2, 3)])
-    material, graph = new_shader(bpy.data.materials, "Floor")
-    mid_cell = graph.vector("ADD", graph.node("ShaderNodeNewGeometry"), (0, 0, 0.5))
-    squares = graph.node("ShaderNodeTexChecker", mid_cell, *FLOOR_COLOURS, 1.0)
-    graph.output("ShaderNodeOutputMaterial", graph.node("ShaderNodeBsdfDiffuse", squares))
-    mesh.materials.append(material)
-    floor = bpy.data.objects.new("Floor", mesh)
-    floor.display_type = "WIRE"  # a solid floor would hide the footage in the viewport
-    return floor
-
-
-def _sun(camera: bpy.types.Object) -> bpy.types.Object:
-    """Over the camera's shoulder, so that the side which the footage shows is lit."""
-    light = bpy.data.lights.new("Sun", "SUN")
-    light.energy, light.angle = 2.5, radians(8)
-    light.color = 1.0, 0.94, 0.84
-    sun = bpy.data.objects.new("Sun", light)
-    sun.rotation_euler = radians(45), 0, camera.matrix_world.to_euler().z - radians(35)
-    return sun
-
-
-def _sky() -> bpy.types.World:
-    world, graph = new_shader(bpy.data.worlds, "Sky")
-    height = graph.node("ShaderNodeSeparateXYZ", graph.node("ShaderNodeTexCoord")).outputs["Z"]
-    gradient = graph.node("ShaderNodeValToRGB", height)
-    low, high = gradient.color_ramp.elements
-    low.color, high.color, high.position = HORIZON, ZENITH, 0.35
-    graph.output("ShaderNodeOutputWorld", graph.node("ShaderNodeBackground", gradient))
-    return world

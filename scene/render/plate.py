@@ -1,0 +1,106 @@
+"""The footage as a render's backdrop. It is what the camera shows behind its view, so the two cannot disagree."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import bpy
+import numpy as np
+from bpy_extras.anim_utils import action_get_channelbag_for_slot  # pyright: ignore[reportMissingImports]
+
+from ...core.errors import HoofprintError
+from ..camera import add_camera
+from ..footage import nearest_rows
+from ..keys import CONSTANT, Keys
+from ..nodes import Graph
+from ..roles import armature_of, find_camera
+from ..solves import Solve, find_solve
+
+PLATE = "Footage"
+"""The compositor's node."""
+
+Decoder = Callable[[Path, list[int]], Iterator[np.ndarray]]
+"""Gives these rising frames of a video, counted from 0, as upright [height, width, 3] uint8 sRGB."""
+
+
+def filming_camera(horse: bpy.types.Collection, view: bpy.types.Scene, moved: Path | None) -> bpy.types.Object:
+    """The horse's own camera, or else one from its solve: for a tracked camera or moved footage."""
+    camera, solve = find_camera(horse), find_solve(horse)
+    if solve and (moved or not camera):
+        result = solve.latest()
+        footage = replace(result.footage, path=str(moved.absolute())) if moved else result.footage
+        camera = add_camera(result.camera, footage, solve.frames, view.collection, footage.width / footage.height)
+        camera.parent = armature_of(horse)  # which has the scene's units
+    elif not camera or moved:
+        raise HoofprintError(f"{horse.name} holds no solve to place its footage by. Import its result file again.")
+    return camera
+
+
+def stored_size(horse: bpy.types.Collection, camera: bpy.types.Object) -> tuple[int, int]:
+    """Of the upright footage, whose pixels may not be square."""
+    if solve := find_solve(horse):
+        footage = solve.raw().footage
+        return round(footage.width / footage.pixel_aspect), footage.height
+    background = _background_of(camera)
+    width, height = background.image.size
+    return (height, width) if _turns(background) % 2 else (width, height)
+
+
+def add_plate(graph: Graph, camera: bpy.types.Object) -> bpy.types.Node:
+    """Compositor nodes that give the upright footage at the render's size."""
+    background, optics = _background_of(camera), camera.data
+    player = background.image_user
+    settings = {name: getattr(player, name) for name in ("frame_start", "frame_duration", "frame_offset")}
+    picture = graph.node("CompositorNodeImage", image=background.image, name=PLATE, **settings)
+    if offsets := _keys_of(optics, player.path_from_id("frame_offset")):
+        Keys(graph.tree).add(picture, "frame_offset", *np.array([key.co for key in offsets]).T, CONSTANT)
+    picture = graph.node("CompositorNodeFlip", picture, background.use_flip_x, False)
+    if _turns(background):
+        picture = graph.node("CompositorNodeRotate", picture, -background.rotation)
+    if bpy.app.version < (5, 0):
+        return graph.node("CompositorNodeScale", picture, space="RENDER_SIZE")
+    return graph.node("CompositorNodeScale", picture, "Render Size")
+
+
+def decoded_plates(plate: bpy.types.Node, solve: Solve, frames: list[int], decode: Decoder) -> Iterator[None]:
+    """Each `next` puts the next frame's picture into the plate's node, in place of Blender's reading of the video."""
+    footage, video = solve.raw().footage, _path_of(plate.image)
+    numbers = (footage.first_frame + nearest_rows(np.array(frames), solve.frames)).tolist()
+    wanted = sorted(set(numbers))
+    image = plate.image = bpy.data.images.new(PLATE, footage.width, footage.height)
+    rgba = np.ones((footage.height, footage.width, 4), np.float32)
+    for number, picture in zip(wanted, decode(video, wanted), strict=True):
+        if picture.shape[:2] != rgba.shape[:2]:
+            raise HoofprintError(f"{video} has another size than the horse's footage. Give that with --footage.")
+        rgba[..., :3] = picture[::-1] / np.float32(255)
+        image.pixels.foreach_set(rgba.ravel())
+        image.update()
+        for _ in range(numbers.count(number)):
+            yield
+
+
+def _background_of(camera: bpy.types.Object) -> bpy.types.CameraBackgroundImage:
+    remedy = "Put it back, name it with --footage, or use File > External Data > Find Missing Files."
+    background = next((each for each in camera.data.background_images if each.image), None)
+    if not background:
+        raise HoofprintError(
+            f"{camera.name} has no footage: its pictures are gone, or share no numbered name. {remedy}"
+        )
+    if not all(background.image.size):
+        raise HoofprintError(f"The footage {_path_of(background.image)} has moved, or cannot be read. {remedy}")
+    return background
+
+
+def _path_of(image: bpy.types.Image) -> Path:
+    return Path(bpy.path.abspath(image.filepath)).resolve()
+
+
+def _turns(background: bpy.types.CameraBackgroundImage) -> int:
+    return round(background.rotation / (np.pi / 2)) % 4
+
+
+def _keys_of(owner: bpy.types.ID, path: str) -> list[bpy.types.Keyframe]:
+    animation = owner.animation_data
+    bag = animation and action_get_channelbag_for_slot(animation.action, animation.action_slot)
+    curve = bag and bag.fcurves.find(path)
+    return list(curve.keyframe_points) if curve else []

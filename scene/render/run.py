@@ -1,0 +1,124 @@
+"""Render a horse into files: all of them, or none."""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import bpy
+
+from ...core.drafts import drafts_of
+from ...core.errors import HoofprintError
+from ...core.progress import Progress, silent
+from ..files import open_scene, save_file, scene_frames
+from ..roles import Role, find_part, horse_named, show
+from ..scratch import scratch_scene
+from .formats import FORMATS, fit_to, format_of, names_frames, numbered, play_pictures, set_output, write_as
+from .plate import Decoder
+from .shot import Backdrop, Shot
+from .tracing import run_blender, traced
+from .views import add_view, source_of
+
+
+def render(
+    scene: bpy.types.Scene,
+    horse: bpy.types.Collection,
+    path: Path,
+    shot: Shot = Shot(),
+    frames: slice | None = None,
+    overwrite: bool = False,
+    progress: Progress = silent,
+    decode: Decoder | None = None,
+) -> list[Path]:
+    """Render in the format of the path's suffix, and return the files. The open file stays as it was.
+
+    Scene frame i + 1 is i in `frames`. Without them, a picture is of the current frame, and all else of every frame.
+    """
+    chosen, single = format_of(path), _is_one_picture(path, frames)
+    shot = replace(shot, backdrop=_backdrop_for(path, shot, single))
+    with scratch_scene() as player, TemporaryDirectory(prefix="hoofprint-") as folder:
+        view = add_view(scene, horse, shot)
+        numbers = [view.frame_current] if single and not frames else _frames_of(view, frames)
+        paths = [path] if chosen.video or single else [numbered(path, frame) for frame in numbers]
+        pictures = {frame: Path(folder, f"{frame}.png" if chosen.video else str(frame)) for frame in numbers}
+        fit_to(view, chosen)
+        write_as(view, FORMATS[".png"] if chosen.video else chosen)
+        with drafts_of(paths, overwrite) as drafts:
+            finished, stage = [], f"{view.name}, backdrop {shot.backdrop}"
+            progress(stage, 0, len(numbers))
+            for picture in traced(view, horse, shot, pictures, decode):
+                finished.append(picture)
+                progress(stage, len(finished), len(numbers))
+            if chosen.video:
+                play_pictures(player, finished, view, step=(frames and frames.step) or 1)
+                set_output(player, video := Path(folder, f"video{path.suffix.lower()}"))
+                run_blender(player, video, animation=True)
+                finished = [video]
+            for file, draft in zip(finished, drafts, strict=True):
+                shutil.move(file, draft)
+    return paths
+
+
+def render_file(
+    blend: Path,
+    path: Path,
+    shot: Shot = Shot(),
+    frames: slice | None = None,
+    horse: str | None = None,
+    part: Role | None = None,
+    gpu: str | None = None,
+    overwrite: bool = False,
+    progress: Progress = silent,
+    decode: Decoder | None = None,
+) -> list[Path]:
+    """`render` from a saved scene. A path that ends in .blend gets the file with the view set up, and no render.
+
+    This replaces the open file, so it is for the `bpy` module and `blender -b` only.
+    """
+    if not (saving := path.suffix.lower() == ".blend"):
+        format_of(path)
+    scene = source_of(open_scene(blend))
+    chosen = horse_named(scene, horse)
+    if part and not find_part(chosen, part):
+        raise HoofprintError(f"{chosen.name} in {blend} has no {part}. Leave out --as, or reconstruct with an avatar.")
+    show(chosen, render=part)
+    scene.cycles.device = _use_gpu(gpu) if gpu else "CPU"
+    if not saving:
+        return render(scene, chosen, path, shot, frames, overwrite, progress, decode)
+    with drafts_of([path], overwrite) as (draft,):
+        view = bpy.context.window_manager.windows[0].scene = add_view(scene, chosen, shot)
+        view.frame_start, *_, view.frame_end = 2 * _frames_of(view, frames)
+        view.frame_step = (frames and frames.step) or 1
+        set_output(view, "//{blend_name}.mp4" if shot.opaque else "//{blend_name}-frames/")
+        save_file(draft)
+    return [path]
+
+
+def _is_one_picture(path: Path, frames: slice | None) -> bool:
+    several = frames is not None and frames.step != 0 and len(range(2**20)[frames]) > 1
+    return not (format_of(path).video or names_frames(path) or several)
+
+
+def _backdrop_for(path: Path, shot: Shot, single: bool) -> Backdrop:
+    """What is for looking at gets the whole picture. What is for compositing leaves out the footage or the sky."""
+    has_alpha = format_of(path).has_alpha
+    if not has_alpha and not shot.opaque:
+        raise HoofprintError(f"{path} cannot hold transparency. End its name in .mov, .webm, .png or .exr.")
+    composited = has_alpha and not (single and path.suffix.lower() == ".png")
+    return shot.backdrop or (Backdrop.FULL if not composited else Backdrop.SHADOW if shot.filmed else Backdrop.FLOOR)
+
+
+def _frames_of(view: bpy.types.Scene, frames: slice | None) -> list[int]:
+    if frames is None:
+        return list(range(view.frame_start, view.frame_end + 1))
+    return scene_frames(view, frames, Path(bpy.data.filepath or view.name))
+
+
+def _use_gpu(kind: str) -> str:
+    preferences = bpy.context.preferences.addons["cycles"].preferences
+    if kind.upper() in (name for name, *_ in preferences.get_device_types(bpy.context)):
+        preferences.compute_device_type = kind.upper()
+        preferences.refresh_devices()
+        if preferences.has_active_device():
+            return "GPU"
+    raise HoofprintError(f"Blender finds no {kind} device. Check the graphics driver, or leave out --gpu.")
