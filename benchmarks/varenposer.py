@@ -13,7 +13,7 @@ from ..core.result_file import load_result, save_result
 from ..core.settings import Settings
 from ..core.video import open_video, write_video
 from ..training.synthetic.cameras import CAMERAS
-from ..training.synthetic.clips import WITHERS_HEIGHT_M, filmed
+from ..training.synthetic.clips import WITHERS_HEIGHT_M, Shot, filmed
 from ..training.synthetic.pictures import Picture
 from ..training.synthetic.varenposer import BENCHMARK_SEEDS, random_shot
 from .measures import Figures, print_table, score
@@ -38,12 +38,16 @@ class Case:
 
 
 def case(folder: Path, number: int) -> Case:
-    """Filmed on first use. Where another horse shows, the settings point at ours, as a user would."""
     camera, action = list(CAMERAS)[number % len(CAMERAS)], ACTIONS[number % len(ACTIONS)]
-    video = folder / f"{number:03}-{camera}-{action}.mp4"
+    shot = random_shot(BENCHMARK_SEEDS[number], FRAMES, camera=camera, action=action)
+    return filmed_case(shot, folder / f"{number:03}-{camera}-{action}.mp4")
+
+
+def filmed_case(shot: Shot, video: Path) -> Case:
+    """Filmed on first use. Where another horse shows, the settings point at ours, as a user would."""
     settings_file, truth_file = video.with_suffix(".settings.json"), video.with_suffix(".truth.npz")
     if not truth_file.exists():
-        clip = filmed(random_shot(BENCHMARK_SEEDS[number], FRAMES, camera=camera, action=action))
+        clip = filmed(shot)
         write_video(video, (picture.image for picture in clip.pictures), 1 / clip.shot.times_s[1], _ENCODING)
         settings = Settings(horse=_click(clip.pictures), withers_height=WITHERS_HEIGHT_M, avatar=False)
         settings_file.write_text(settings.to_json())
@@ -51,7 +55,7 @@ def case(folder: Path, number: int) -> Case:
         save_result(
             Result(open_video(video).footage, no_evidence, clip.horse, clip.motion, clip.camera, None), truth_file
         )
-    return Case(camera, video, Settings.from_json(settings_file.read_text()), load_result(truth_file))
+    return Case(shot.camera, video, Settings.from_json(settings_file.read_text()), load_result(truth_file))
 
 
 def _click(pictures: list[Picture]) -> tuple[float, float, int] | None:

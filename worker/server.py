@@ -83,7 +83,20 @@ def resolve(report: Report, raw: str, corrections: str, result: str) -> None:
     save_result(resolve(load_result(Path(raw)), Corrections.from_json(corrections), progress), Path(result))
 
 
-JOBS: dict[str, Callable[..., Any]] = {job.__name__: job for job in (prepare, describe, reconstruct, resolve)}
+def gait(report: Report, visits: list[dict[str, Any]], folder: str, overwrite: bool) -> dict[str, Any]:
+    report("Measuring the gait", 0.0)
+    from ..core.gait.report import write_report
+    from ..core.gait.visits import Visit, measure
+    from ..core.result_file import load_result
+
+    findings = [measure(Visit(**visit | {"result": load_result(Path(visit["result"]))})) for visit in visits]
+    report("Writing the report", 0.5)
+    page, *_ = write_report(findings, Path(folder), overwrite)
+    strides = [[(entry.rows.start, entry.rows.stop, entry.gait or "") for entry in each.entries] for each in findings]
+    return {"page": str(page), "strides": strides}
+
+
+JOBS: dict[str, Callable[..., Any]] = {job.__name__: job for job in (prepare, describe, reconstruct, resolve, gait)}
 
 
 def _take_over_streams() -> tuple[TextIO, TextIO]:

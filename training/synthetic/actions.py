@@ -12,13 +12,14 @@ from .jumping import TAKEOFF_S, jump
 from .lying import GET_UP_S, LIE_DOWN_S, get_up, lie, lie_down
 from .plan import Plan, solve
 from .postures import REAR_S, idle, rear, stand
-from .travel import CHANGE_S, change_gait, circle, start_or_halt, travel
+from .travel import CHANGE_S, change_gait, circle, start_or_halt, travel, uneven_trot
 
 ACTIONS: dict[str, Callable[[Plan, np.random.Generator], None]] = {
     "stand": stand,
     **{name: partial(travel, name=name) for name in GAITS},
     "canter_left": partial(travel, name="canter", side=1),
     "canter_right": partial(travel, name="canter", side=-1),
+    "uneven_trot": uneven_trot,
     "circle": circle,
     "transition": change_gait,
     "start": partial(start_or_halt, starting=True),

@@ -32,6 +32,10 @@ class Gait:
     crouch: float = 0.0
     spin: float = 0.0
     """Radians a second of turning that needs no travel."""
+    dips: tuple[float, float, float] = (0, 0, 0)
+    """Half the travel of croup, withers and poll that comes once a stride, and makes a symmetric gait uneven."""
+    dip_phase: float = 0.0
+    """The share of the stride at which positive dips are deepest."""
 
     @property
     def speed(self) -> float:

@@ -1,6 +1,7 @@
 """Going at a gait, on a line or a curve, and changing to another."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,6 +14,11 @@ from .strides import Steps, random_styles, step
 
 CHANGE_S = 1.4
 """A change of gait starts at time 0 and takes about this long."""
+UNEVENNESS = 0.02 / 1.6
+"""20 mm, in withers heights."""
+_CROUP, _WITHERS, _POLL = 0.17, 0.85, 1.7
+"""Their places along the horse, from 0 at the hips to 1 at the scapulae."""
+_NECK_REACH = 0.42
 _CHANGES = {
     ("walk", "trot"): 0.36,
     ("trot", "canter"): 0.3,
@@ -30,6 +36,18 @@ def travel(plan: Plan, rng: np.random.Generator, name: str, side: int | None = N
     side = side or _random_side(rng)
     gait = individual_gait(plan, name, side, rng)
     _go(plan, gait, gait, side * _random_turn(rng), rng)
+
+
+def uneven_trot(plan: Plan, rng: np.random.Generator) -> None:
+    """The two lowest, or the two highest, positions of a stride differ by `UNEVENNESS` at head, withers and pelvis."""
+    gait = individual_gait(plan, "trot", 1, rng)
+    gait = replace(
+        gait,
+        dips=tuple(rng.choice((-1, 1), 3) * UNEVENNESS / 2),
+        dip_phase=gait.duty[0] / 2 + rng.choice((0, 0.25)),
+        crouch=gait.crouch + 0.75 * UNEVENNESS,
+    )
+    _go(plan, gait, gait, 0, rng)
 
 
 def circle(plan: Plan, rng: np.random.Generator) -> None:
@@ -137,7 +155,11 @@ def _body_cycle(gait: Gait, strides: np.ndarray) -> np.ndarray:
     tuck = gait.tuck * (0.3 + np.cos(2 * np.pi * (strides - min(gait.touchdowns[:2]) + 0.02)))
     swing = 2 * np.pi * (strides - gait.touchdowns[0])
     sway, roll = np.multiply((2.5, 3.0) if gait.duty[0] > 0.5 else (1.0, 2.0), min(2 * abs(gait.stride), not gait.tuck))
-    nod = -gait.nod * bounce(gait, 1, strides)
-    return np.array(
-        [rise(gait, 1, strides), rise(gait, 0, strides), tuck, sway * np.cos(swing), roll * np.sin(swing), nod]
+    croup, withers, poll = np.multiply.outer(gait.dips, np.cos(2 * np.pi * (strides - gait.dip_phase)))
+    # The trunk's pitch carries the poll along, and the neck makes up the rest.
+    hind_dip, fore_dip, carried = (
+        croup + (withers - croup) * (place - _CROUP) / (_WITHERS - _CROUP) for place in (0, 1, _POLL)
     )
+    nod = np.degrees((poll - carried) / _NECK_REACH) - gait.nod * bounce(gait, 1, strides)
+    fore, hind = rise(gait, 1, strides) - fore_dip, rise(gait, 0, strides) - hind_dip
+    return np.array([fore, hind, tuck, sway * np.cos(swing), roll * np.sin(swing), nod])

@@ -1,0 +1,113 @@
+"""What the report measures in each frame of a result."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from ..body.kinematics import PosedSkeleton, dense_weights, skin
+from ..body.model import posed_skeleton
+from ..body.skeleton import JOINT_NAMES, LANDMARKS, LEGS
+from ..result import Horse, Result
+
+LEG_NAMES = ("left fore", "right fore", "left hind", "right hind")
+"""Of `skeleton.LEGS`."""
+LF, RF, LH, RH = range(4)
+PARTS = ("head", "withers", "pelvis")
+FORE_JOINTS = ("shoulder", "elbow", "carpus", "fore fetlock")
+HIND_JOINTS = ("hip", "stifle", "hock", "hind fetlock")
+JOINTS = tuple((leg, name) for leg in range(4) for name in (FORE_JOINTS if leg < LH else HIND_JOINTS))
+"""Each measured joint's leg and name."""
+JOINT_LEGS = [leg for leg, _ in JOINTS]
+JOINT_LABELS = [f"{('Left', 'Right')[leg % 2]} {name}" for leg, name in JOINTS]
+_FLEXOR_SIDES = {"elbow": -1, "hip": -1, "hock": -1}
+"""These close towards the head, and the others towards the tail."""
+_SHOWN_BY = (("poll", "nose", "eye.L", "eye.R"), ("withers", "crest", "back"), ("tail_base", "hip.L", "hip.R"))
+"""The landmarks of which one must show for each of `PARTS` to count as seen."""
+SEEN = 0.15
+"""The least confidence of a leg or a landmark that was seen."""
+
+
+@dataclass(frozen=True)
+class Signals:
+    times_s: np.ndarray
+    """[frames] True time."""
+    seen: np.ndarray
+    """[frames] False where the pose is filled in."""
+    legs_seen: np.ndarray
+    """[frames, 4]"""
+    parts_seen: np.ndarray
+    """[frames, 3] Of `PARTS`."""
+    contacts: np.ndarray
+    """[frames, 4]"""
+    ground_track: np.ndarray
+    """[frames, 2] Of the middle of the trunk, in metres."""
+    headings: np.ndarray
+    """[frames] Radians, unwrapped."""
+    reaches: np.ndarray
+    """[frames, 4] How far each hoof is ahead of its standing place under the trunk, in withers heights."""
+    heights_m: np.ndarray
+    """[frames, 3] Of `PARTS`: the poll, the top of the withers and the top of the croup."""
+    angles_deg: np.ndarray
+    """[frames, joints] Of `JOINTS`, on the flexor side: 180 is straight."""
+    withers_height_m: float
+
+    @property
+    def frame_s(self) -> float:
+        return float(np.median(np.diff(self.times_s))) if len(self.times_s) > 1 else 0.0
+
+    def travel_m(self, first: int, last: int) -> float:
+        """Along the arc from one frame's place to another's, which leaves out the trunk's sway."""
+        turn = min(abs(self.headings[last] - self.headings[first]), np.pi)
+        return float(np.linalg.norm(self.ground_track[last] - self.ground_track[first]) / np.sinc(turn / (2 * np.pi)))
+
+
+def signals_of(result: Result) -> Signals:
+    """The result must have contacts."""
+    horse, motion = result.horse, result.motion
+    skeleton = posed_skeleton(horse, motion, slice(None))
+    joints = skeleton.joints.double().numpy()
+    pelvis, chest = (joints[:, JOINT_NAMES.index(name), :2] for name in ("Pelvis", "Spine2"))
+    forward = skeleton.Rs_world_joint[:, JOINT_NAMES.index("Spine1"), :, 0].double().numpy()
+    headings = np.unwrap(np.arctan2(forward[:, 1], forward[:, 0]))
+
+    toes = [JOINT_NAMES.index(f"{leg}Toe") for leg in LEGS]
+    girdles = [JOINT_NAMES.index(name) for name in ("Spine2", "Spine2", "Pelvis", "Pelvis")]
+    ahead = np.c_[np.cos(headings), np.sin(headings)][:, None]
+    reaches = ((joints[:, toes] - joints[:, girdles])[..., :2] * ahead).sum(2)
+    reaches -= (horse.joints[toes] - horse.joints[girdles])[:, 0]
+
+    seen = motion.confidence > 0
+    legs = np.ones((len(seen), 4)) if motion.leg_confidence is None else motion.leg_confidence
+    shown = result.evidence.landmark_confidence
+    parts = np.stack([shown[:, [LANDMARKS.index(name) for name in names]].max(1) for names in _SHOWN_BY], axis=1)
+    return Signals(
+        times_s=result.footage.true_times_s,
+        seen=seen,
+        legs_seen=(legs >= SEEN) & seen[:, None],
+        parts_seen=(parts >= SEEN) & seen[:, None],
+        contacts=np.asarray(motion.contacts, bool),
+        ground_track=(pelvis + chest) / 2,
+        headings=headings,
+        reaches=reaches / horse.withers_height,
+        heights_m=_heights(horse, skeleton),
+        angles_deg=np.stack([_angle(horse, skeleton, leg, name) for leg, name in JOINTS], axis=1),
+        withers_height_m=horse.withers_height,
+    )
+
+
+def _heights(horse: Horse, skeleton: PosedSkeleton) -> np.ndarray:
+    poll, withers = (horse.landmark_vertices[horse.landmark_names == name][0, 0] for name in ("poll", "withers"))
+    above_pelvis = horse.joints[0] + (0, 0, 0.1 * horse.withers_height)
+    marks = [poll, withers, np.linalg.norm(horse.vertices - above_pelvis, axis=1).argmin()]
+    weights = dense_weights(torch.tensor(horse.skin_joints[marks]), torch.tensor(horse.skin_weights[marks]))
+    return skin(skeleton, torch.tensor(horse.vertices[marks]), weights)[..., 2].double().numpy()
+
+
+def _angle(horse: Horse, skeleton: PosedSkeleton, leg: int, name: str) -> np.ndarray:
+    """[frames] Between the bones above and below, seen along the joint's own hinge."""
+    joint = JOINT_NAMES.index(f"{LEGS[leg]}Leg1") + (FORE_JOINTS if leg < LH else HIND_JOINTS).index(name)
+    bones = skeleton.joints[:, [horse.parents[joint], joint + 1]] - skeleton.joints[:, [joint]]
+    above, below = (bones @ skeleton.Rs_world_joint[:, joint]).double().numpy().transpose(1, 2, 0)
+    between = np.degrees(np.arctan2(below[2], below[0]) - np.arctan2(above[2], above[0]))
+    return (_FLEXOR_SIDES.get(name, 1) * between) % 360
