@@ -1,0 +1,1 @@
+"""Motion carried from one four-legged armature to another."""
