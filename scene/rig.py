@@ -1,9 +1,13 @@
 """The armature."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import bpy
 import numpy as np
 
 from ..core.result import Horse, Strands
+from .rig_looks import dress
 from .roles import Role, add_part
 
 ROOT = "Root"
@@ -17,20 +21,30 @@ FORWARD, LEFT = np.array([1.0, 0.0, 0.0]), np.array([0.0, 1.0, 0.0])
 def add_armature(horse: Horse, collection: bpy.types.Collection) -> bpy.types.Object:
     """The skeleton at rest. Every bone's X axis points to the horse's left, so bending is a turn about X."""
     armature = add_part(collection, Role.ARMATURE, bpy.data.armatures.new(collection.name))
-    # Bones are made in Edit Mode. A scene of its own keeps that away from the user's selection and mode.
-    workshop = bpy.data.scenes.new("Workshop")
-    workshop.collection.objects.link(armature)
-    layer = workshop.view_layers[0]
-    layer.objects.active = armature
-    with bpy.context.temp_override(scene=workshop, view_layer=layer, active_object=armature, object=armature):
-        bpy.ops.object.mode_set(mode="EDIT")
-        _add_bones(armature.data.edit_bones, horse)
+    with editing(armature) as bones:
+        _add_bones(bones, horse)
         if horse.hair:
-            _add_hair_bones(armature.data, horse.hair.strands, horse.joint_names)
-        bpy.ops.object.mode_set(mode="OBJECT")
-    bpy.data.scenes.remove(workshop)
-    armature.data.display_type, armature.show_in_front = "WIRE", True
+            _add_hair_bones(bones, horse.hair.strands, horse.joint_names)
+    dress(armature, horse, ROOT)
     return armature
+
+
+@contextmanager
+def editing(armature: bpy.types.Object) -> Iterator[bpy.types.ArmatureEditBones]:
+    """Bones are made in Edit Mode. A stand-in in a scene of its own keeps that from the user's selection and mode."""
+    workshop, stand_in = bpy.data.scenes.new("Workshop"), bpy.data.objects.new("Workshop", armature.data)
+    workshop.collection.objects.link(stand_in)
+    layer = workshop.view_layers[0]
+    layer.objects.active = stand_in
+    try:
+        with bpy.context.temp_override(scene=workshop, view_layer=layer, active_object=stand_in, object=stand_in):
+            bpy.ops.object.mode_set(mode="EDIT")
+            try:
+                yield armature.data.edit_bones
+            finally:
+                bpy.ops.object.mode_set(mode="OBJECT")
+    finally:
+        bpy.data.batch_remove([workshop, stand_in])
 
 
 def hair_bones(strands: Strands) -> np.ndarray:
@@ -53,15 +67,14 @@ def _add_bones(bones: bpy.types.ArmatureEditBones, horse: Horse) -> None:
         bone.use_connect = parent >= 0 and (bone.parent.tail - bone.head).length < 1e-6
 
 
-def _add_hair_bones(armature: bpy.types.Armature, strands: Strands, joint_names: np.ndarray) -> None:
-    group, parents = armature.collections.new("Hair"), joint_names[strands.parents].tolist()
+def _add_hair_bones(bones: bpy.types.ArmatureEditBones, strands: Strands, joint_names: np.ndarray) -> None:
+    parents = joint_names[strands.parents].tolist()
     for names, points, parent in zip(hair_bones(strands).tolist(), strands.points, parents, strict=True):
         for name, above, head, tail in zip(names, [parent, *names], points, points[1:], strict=False):
-            bone = armature.edit_bones.new(name)
-            bone.head, bone.tail, bone.parent = head, tail, armature.edit_bones[above]
+            bone = bones.new(name)
+            bone.head, bone.tail, bone.parent = head, tail, bones[above]
             bone.align_roll(np.cross(LEFT, tail - head))
             bone.use_connect = above != parent
-            group.assign(bone)
 
 
 def _tail(horse: Horse, joint: int) -> np.ndarray:

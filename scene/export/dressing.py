@@ -1,0 +1,85 @@
+"""What other programs need of the double: few weights, plain materials, textures as files, and a baked camera."""
+
+from pathlib import Path
+
+import bpy
+import numpy as np
+
+from ..actions.reading import evaluated_at, stand_in
+from ..actions.skeleton import LOCATION, ROTATION, decomposed
+from ..keys import Keys
+from ..tracked_camera import metres_per_unit
+from .double import UNSEEN, Double
+
+MOST_WEIGHTS = 4
+
+
+def limit_weights(body: bpy.types.Object, armature: bpy.types.Object) -> None:
+    """Each vertex keeps its strongest bones, whose weights add up to 1."""
+    for group in [group for group in body.vertex_groups if group.name not in armature.data.bones]:
+        body.vertex_groups.remove(group)
+    for vertex in body.data.vertices:
+        members = sorted(vertex.groups, key=lambda member: -member.weight)
+        if total := sum(member.weight for member in members[:MOST_WEIGHTS]):
+            for member in members[:MOST_WEIGHTS]:
+                member.weight /= total
+        for group in [member.group for member in members[MOST_WEIGHTS:]]:
+            body.vertex_groups[group].remove([vertex.index])
+
+
+def drop_properties(double: Double) -> None:
+    """Those that mean something to Hoofprint alone. Landmarks would be wrong where a format splits vertices."""
+    for block in (double.armature, double.armature.data, double.body, *double.actions):
+        for name in set(block.keys()) - {UNSEEN}:
+            if name.startswith(("hoofprint_", "landmarks")):
+                del block[name]
+
+
+def plain_materials(body: bpy.types.Object) -> list[bpy.types.Node]:
+    """Give it copies without the procedural grain, which no format holds. Returns their image nodes."""
+    textures = []
+    for slot in body.material_slots:
+        if not (slot.material and slot.material.node_tree):
+            continue
+        slot.material = slot.material.copy()
+        tree = slot.material.node_tree
+        for link in [link for link in tree.links if link.from_node.type in ("BUMP", "TANGENT")]:
+            if link.from_node.type == "TANGENT" and "Anisotropic" in link.to_node.inputs:
+                link.to_node.inputs["Anisotropic"].default_value = 0
+            tree.links.remove(link)
+        textures += [node for node in tree.nodes if node.type == "TEX_IMAGE" and node.image]
+    return textures
+
+
+def unpack_beside(textures: list[bpy.types.Node], path: Path) -> None:
+    """Named after the export, so that those of two exports in one folder stay apart."""
+    for image in {node.image for node in textures if node.image.packed_file}:
+        name = f"{path.stem}_{path.suffix[1:]}_{bpy.path.clean_name(image.name)}"
+        file = path.with_name(name + (Path(image.filepath).suffix or ".png"))
+        file.write_bytes(image.packed_file.data)
+        unpacked = bpy.data.images.load(str(file))
+        unpacked.colorspace_settings.name = image.colorspace_settings.name
+        for node in textures:
+            if node.image == image:
+                node.image = unpacked
+
+
+def add_baked_camera(double: Double, camera: bpy.types.Object, scene: bpy.types.Scene, frames: np.ndarray) -> None:
+    """As it is at these frames of the user's scene, one for each of the double's."""
+    with stand_in(camera, scene) as copy:
+        samples = [(np.array(each.matrix_world), each.data.lens) for each in evaluated_at(copy, frames)]
+    matrices, lenses = map(np.array, zip(*samples, strict=True))
+    values, keyed_at = decomposed(matrices), double.clips[0].frames
+    optics = camera.data.copy()
+    optics.animation_data_clear()
+    optics.background_images.clear()
+    optics.dof.focus_object = None
+    Keys(optics).add(optics, "lens", keyed_at, lenses)
+    baked = double.scene.camera = bpy.data.objects.new(camera.name, optics)
+    baked.rotation_mode, keys = "QUATERNION", Keys(baked, double.actions[0])
+    keys.add(baked, "location", keyed_at, values[:, LOCATION] * metres_per_unit(scene))
+    keys.add(baked, "rotation_quaternion", keyed_at, values[:, ROTATION])
+    double.horse.objects.link(baked)
+    for name in ("resolution_x", "resolution_y", "pixel_aspect_x", "pixel_aspect_y"):
+        setattr(double.scene.render, name, getattr(scene.render, name))
+    double.scene.frame_set(double.scene.frame_start)
