@@ -9,7 +9,7 @@ from ...core.errors import HoofprintError
 from ..roles import find_camera
 from .choices import Choices, chosen_takes
 from .double import double_of
-from .dressing import add_baked_camera
+from .dressing import bake_camera
 from .formats import FORMATS
 
 
@@ -25,7 +25,7 @@ def write_animated(
     camera = (clips[0].solve or {}).get("camera") or find_camera(horse) or scene.camera
     if choices.camera and not camera:
         raise HoofprintError(f"{bpy.data.filepath or scene.name} has no camera. Add one, or leave out --camera.")
-    with double_of(horse, scene, clips, choices) as double:
+    with double_of(horse, scene, clips, choices, camera if choices.camera else None) as double:
         if choices.camera:
-            add_baked_camera(double, camera, scene, takes[0].source_frames)
+            bake_camera(double, camera, scene, takes[0].source_frames)
         kind.write(double, path)

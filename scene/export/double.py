@@ -16,12 +16,13 @@ from ..actions.ik import add_ik_bones
 from ..actions.skeleton import Skeleton, skeleton_of
 from ..actions.thinning import checked_mm
 from ..actions.writing import write_clip
-from ..rig import ROOT, editing
+from ..rig import ROOT
 from ..roles import Role, armature_of, find_part
 from ..scratch import scratch_scene
 from ..timing import set_rate
 from ..tracked_camera import metres_per_unit
 from .choices import Choices
+from .copies import bind, lent_names, named_copy, placement, plain_copy, strip_rig
 
 UNSEEN = "hoofprint_unseen"
 """The custom property that flags the filled-in frames of an export: JSON of {take: [[first, last], ...]} in seconds."""
@@ -40,7 +41,11 @@ class Double:
 
 @contextmanager
 def double_of(
-    horse: bpy.types.Collection, scene: bpy.types.Scene, clips: list[Clip], choices: Choices
+    horse: bpy.types.Collection,
+    scene: bpy.types.Scene,
+    clips: list[Clip],
+    choices: Choices,
+    camera: bpy.types.Object | None,
 ) -> Iterator[Double]:
     armature, body = armature_of(horse), find_part(horse, Role.MESH)
     if not body:
@@ -48,16 +53,20 @@ def double_of(
     T_metres_world = np.diag([*3 * [metres_per_unit(scene)], 1])
     size = np.cbrt(abs(np.linalg.det(T_metres_world @ clips[0].Ts_world_armature[0])))
     tolerance_m = None if choices.thin_mm is None else checked_mm(choices.thin_mm) / 1000
-    actions = [action for clip in clips if (action := bpy.data.actions.get(clip.name))]
-    named = [horse, armature, armature.data, body, body.data, *actions]
-    with _lent_names(named) as names, scratch_scene() as scratch:
-        copy = bpy.data.collections.new("Double")
+    materials = [slot.material for slot in body.material_slots]
+    actions = [bpy.data.actions.get(clip.name) for clip in clips]
+    named = [horse, armature, armature.data, body, body.data, *materials, *actions, camera, camera and camera.data]
+    with lent_names(named) as names, scratch_scene() as scratch:
+        copy = bpy.data.collections.new(names[horse])
+        scratch.name = names[horse]
         scratch.collection.children.link(copy)
-        rig, skin = _plain_copy(armature, copy), _plain_copy(body, copy)
-        for block, name in zip((copy, rig, rig.data, skin, skin.data), names, strict=False):
-            block.name = name
-        _strip_rig(rig, size)
-        _bind(skin, rig, Matrix.Scale(size, 4) @ _placement(body, armature))
+        rig, skin = plain_copy(armature, copy, names), plain_copy(body, copy, names)
+        for slot, material in zip(skin.material_slots, materials, strict=True):
+            slot.material = material and named_copy(material, names)
+        if camera:
+            scratch.camera = plain_copy(camera, copy, names)
+        strip_rig(rig, size)
+        bind(skin, rig, Matrix.Scale(size, 4) @ placement(body, armature))
         clips = [_carried(clip, skeleton_of(rig), T_metres_world, size) for clip in clips]
         if choices.ik:
             add_ik_bones(rig)
@@ -68,64 +77,6 @@ def double_of(
         scratch.frame_start, scratch.frame_end = clips[0].frames[[0, -1]].tolist()
         scratch.frame_set(scratch.frame_start)
         yield Double(scratch, copy, rig, skin, clips, written)
-
-
-@contextmanager
-def _lent_names(blocks: list[bpy.types.ID]) -> Iterator[list[str]]:
-    """Exporters name things as Blender does, which would call each copy "Horse.001"."""
-    names = [block.name for block in blocks]
-    lenders = {block: block.name for block in blocks if not block.library}
-    try:
-        for block in lenders:
-            block.name = "Lent"
-        yield names
-    finally:
-        for block, name in lenders.items():
-            block.name = name
-
-
-def _plain_copy(original: bpy.types.Object, collection: bpy.types.Collection) -> bpy.types.Object:
-    copy = original.copy()
-    copy.data, copy.parent, copy.hide_viewport, copy.hide_render = original.data.copy(), None, False, False
-    copy.delta_location, copy.delta_scale = (0, 0, 0), (1, 1, 1)
-    copy.delta_rotation_euler, copy.delta_rotation_quaternion = (0, 0, 0), (1, 0, 0, 0)
-    copy.matrix_basis = Matrix()
-    copy.constraints.clear()
-    copy.animation_data_clear()
-    collection.objects.link(copy)
-    return copy
-
-
-def _strip_rig(rig: bpy.types.Object, size: float) -> None:
-    """Down to the root and the bones that deform, which follow their keys alone."""
-    rig.data.pose_position = "POSE"
-    for bone in rig.pose.bones:
-        bone.rotation_mode, bone.matrix_basis = "QUATERNION", Matrix()
-        for constraint in list(bone.constraints):
-            bone.constraints.remove(constraint)
-    with editing(rig) as bones:
-        for bone in list(bones):
-            bone.use_inherit_rotation, bone.inherit_scale, bone.use_local_location = True, "FULL", True
-            if not bone.use_deform and bone.name != ROOT:
-                bones.remove(bone)
-    rig.data.transform(Matrix.Scale(size, 4))
-
-
-def _placement(body: bpy.types.Object, armature: bpy.types.Object) -> Matrix:
-    """Blender does not keep the world matrix of a hidden object up to date."""
-    if body.parent == armature:
-        return body.matrix_parent_inverse @ body.matrix_basis
-    return armature.matrix_world.inverted() @ body.matrix_world
-
-
-def _bind(skin: bpy.types.Object, rig: bpy.types.Object, T_rig_mesh: Matrix) -> None:
-    skin.parent, skin.matrix_parent_inverse = rig, Matrix()
-    skin.data.transform(T_rig_mesh, shape_keys=True)
-    if skin.data.shape_keys:
-        skin.data.shape_keys.animation_data_clear()
-    for modifier in skin.modifiers:
-        if modifier.type == "ARMATURE":
-            modifier.object, modifier.show_viewport, modifier.show_render = rig, True, True
 
 
 def _carried(clip: Clip, skeleton: Skeleton, T_metres_world: np.ndarray, size: float) -> Clip:

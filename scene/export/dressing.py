@@ -27,21 +27,20 @@ def limit_weights(body: bpy.types.Object, armature: bpy.types.Object) -> None:
             body.vertex_groups[group].remove([vertex.index])
 
 
-def drop_properties(double: Double) -> None:
-    """Those that mean something to Hoofprint alone. Landmarks would be wrong where a format splits vertices."""
+def drop_properties(double: Double, *others: str) -> None:
+    """Those that mean something to Hoofprint alone, and those whose names start as these `others`."""
     for block in (double.armature, double.armature.data, double.body, *double.actions):
         for name in set(block.keys()) - {UNSEEN}:
-            if name.startswith(("hoofprint_", "landmarks")):
+            if name.startswith(("hoofprint_", "landmarks", *others)):
                 del block[name]
 
 
 def plain_materials(body: bpy.types.Object) -> list[bpy.types.Node]:
-    """Give it copies without the procedural grain, which no format holds. Returns their image nodes."""
+    """Take out the procedural grain, which no format holds. Returns the image nodes."""
     textures = []
     for slot in body.material_slots:
         if not (slot.material and slot.material.node_tree):
             continue
-        slot.material = slot.material.copy()
         tree = slot.material.node_tree
         for link in [link for link in tree.links if link.from_node.type in ("BUMP", "TANGENT")]:
             if link.from_node.type == "TANGENT" and "Anisotropic" in link.to_node.inputs:
@@ -64,22 +63,21 @@ def unpack_beside(textures: list[bpy.types.Node], path: Path) -> None:
                 node.image = unpacked
 
 
-def add_baked_camera(double: Double, camera: bpy.types.Object, scene: bpy.types.Scene, frames: np.ndarray) -> None:
+def bake_camera(double: Double, camera: bpy.types.Object, scene: bpy.types.Scene, frames: np.ndarray) -> None:
     """As it is at these frames of the user's scene, one for each of the double's."""
     with stand_in(camera, scene) as copy:
         samples = [(np.array(each.matrix_world), each.data.lens) for each in evaluated_at(copy, frames)]
     matrices, lenses = map(np.array, zip(*samples, strict=True))
     values, keyed_at = decomposed(matrices), double.clips[0].frames
-    optics = camera.data.copy()
+    baked = double.scene.camera
+    optics = baked.data
     optics.animation_data_clear()
     optics.background_images.clear()
     optics.dof.focus_object = None
     Keys(optics).add(optics, "lens", keyed_at, lenses)
-    baked = double.scene.camera = bpy.data.objects.new(camera.name, optics)
     baked.rotation_mode, keys = "QUATERNION", Keys(baked, double.actions[0])
     keys.add(baked, "location", keyed_at, values[:, LOCATION] * metres_per_unit(scene))
     keys.add(baked, "rotation_quaternion", keyed_at, values[:, ROTATION])
-    double.horse.objects.link(baked)
     for name in ("resolution_x", "resolution_y", "pixel_aspect_x", "pixel_aspect_y"):
         setattr(double.scene.render, name, getattr(scene.render, name))
     double.scene.frame_set(double.scene.frame_start)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import bpy
 
+from ..actions.clip import TRAVEL
 from ..actions.muscles import shape_keys_of
-from ..takes import stash
 from .bvh import write_bvh
 from .double import UNSEEN, Double
 from .dressing import drop_properties, limit_weights, plain_materials, unpack_beside
@@ -62,13 +62,12 @@ def _bvh(double: Double, path: Path) -> None:
 
 
 def _blend(double: Double, path: Path) -> None:
-    stash(double.armature)
     double.scene.view_settings.view_transform = "Standard"
     bpy.data.libraries.write(str(path), {double.scene}, path_remap="ABSOLUTE", compress=True)
 
 
 def _make_game_ready(double: Double) -> None:
-    drop_properties(double)
+    drop_properties(double, "confidence", "contact_", TRAVEL)  # the exporters would write only their first values
     plain_materials(double.body)
     limit_weights(double.body, double.armature)
 
