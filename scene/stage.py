@@ -3,15 +3,15 @@
 import bpy
 
 from .daylight import HORIZON, daylight_on, new_sky, new_sun
-from .nodes import new_shader
+from .nodes import Graph, new_shader
 from .roles import horses_in
 
 STAGE = "hoofprint_stage"
 """The custom property that marks the collection with the floor and the sun."""
 FLOOR_RADIUS_M = 2000.0
 FLOOR_COLOURS = (0.33, 0.28, 0.205, 1.0), (0.36, 0.31, 0.23, 1.0)
-HAZE_SLOPE = 0.035
-"""Where it is seen at a flatter angle than this, in radians, the floor fades into the horizon."""
+HAZE_SLOPE, HAZE_M = 0.035, (25.0, 100.0)
+"""The floor fades into the sky where it is seen this flat, and this far away."""
 
 
 def add_stage(scene: bpy.types.Scene) -> None:
@@ -42,10 +42,8 @@ def new_floor() -> bpy.types.Object:
     material, graph = new_shader(bpy.data.materials, "Floor")
     place = graph.node("ShaderNodeTexCoord").outputs["Object"]
     squares = graph.node("ShaderNodeTexChecker", graph.vector("ADD", place, (0, 0, 0.5)), *FLOOR_COLOURS, 1.0)
-    slope = graph.components(graph.node("ShaderNodeNewGeometry").outputs["Incoming"])[2]
-    far = graph.node("ShaderNodeMapRange", slope, 0, HAZE_SLOPE, 1, 0, interpolation_type="SMOOTHSTEP")
-    lit, haze = graph.node("ShaderNodeBsdfDiffuse", squares), graph.node("ShaderNodeEmission", HORIZON)
-    graph.output("ShaderNodeOutputMaterial", graph.node("ShaderNodeMixShader", far, lit, haze))
+    lit, hazy = graph.node("ShaderNodeBsdfDiffuse", squares), graph.node("ShaderNodeEmission", HORIZON)
+    graph.output("ShaderNodeOutputMaterial", graph.node("ShaderNodeMixShader", _haze(graph), lit, hazy))
     material.cycles.emission_sampling = "NONE"  # the haze is no lamp
     mesh.materials.append(material)
     floor = bpy.data.objects.new("Floor", mesh)
@@ -65,3 +63,11 @@ def look_through_camera(view: bpy.types.SpaceView3D) -> None:
     """Show the textured horse over its footage."""
     view.region_3d.view_perspective, view.region_3d.view_camera_zoom = "CAMERA", 20
     view.shading.color_type = "TEXTURE"
+
+
+def _haze(graph: Graph) -> bpy.types.Node:
+    slope = graph.components(graph.node("ShaderNodeNewGeometry").outputs["Incoming"])[2]
+    distance = graph.node("ShaderNodeCameraData").outputs["View Distance"]
+    flat = graph.node("ShaderNodeMapRange", slope, 0, HAZE_SLOPE, 1, 0, interpolation_type="SMOOTHSTEP")
+    far = graph.node("ShaderNodeMapRange", distance, *HAZE_M, interpolation_type="SMOOTHSTEP")
+    return graph.math("MULTIPLY", flat, far)

@@ -11,7 +11,7 @@ from ..poses import at_rest, played
 
 FLESH = 0.13
 """How far skin and hair reach beyond the bones, in heights of the pelvis."""
-GLOOM = 2.2
+GLOOM = 1.8
 """How far from its middle the horse visibly keeps the sky's light off the floor, likewise."""
 BORDER_MARGIN_PX = 4
 

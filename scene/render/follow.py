@@ -25,7 +25,7 @@ def following_camera(
     """It stays at one distance and one height. It is on the filmed side: always, or at the middle of its orbit."""
     optics = bpy.data.cameras.new(f"{view.title()} Camera")
     optics.lens, optics.sensor_fit = LENSES_MM[view], "HORIZONTAL"
-    optics.clip_start, optics.clip_end = 0.1 * extent.height, 5000 * extent.height
+    optics.clip_start, optics.clip_end = 0.1 * extent.height, 5000 * max(extent.height, 1)
     targets = _smoothed(extent.middles, SMOOTHING_S * fps)
     targets[:, 2] = (extent.points[..., 2].min() + extent.points[..., 2].max()) / 2
     azimuths, elevation = _azimuths(view, extent, filmed_from, fps), ELEVATIONS[view]

@@ -1,71 +1,86 @@
-"""A view's layers, and the compositor that stacks them.
+"""A view's layers.
 
 Quads that shine as filmed are slow to trace but have no grain, and the floor is quick but grainy. So each gets a
-layer: the horse takes few samples, and only the floor is denoised.
+layer, with its own number of samples.
 """
 
 import bpy
 
-from ..nodes import Graph
-from .plate import add_plate
+from ..roles import ROLE, Role, find_part
+from ..splats import is_native, is_relit, is_switchable
+from ..stage import FLOOR_RADIUS_M
 from .shot import Backdrop, Shot
 
-FLOOR_SAMPLES = 4
-SHARP_PX = 300
-"""A horse of this height is smooth at one sample. A smaller one has splats within a pixel, and gets more."""
-FAINTEST_SHADOW = 0.03
-"""The sky's shadow never quite ends. This much is taken off, so that the footage around it stays exactly as it is."""
+FLOOR_SAMPLES, SHADOW_SAMPLES, MOST_SAMPLES = 4, 3, 16
+SHARP_PX = 200
+"""A horse whose pelvis stands this high is smooth at one sample. A smaller one has several splats in a pixel."""
 
 
-def add_layers(view: bpy.types.Scene, shot: Shot, horse: str, floor: str, shining_px: float | None) -> None:
-    """`horse` and `floor` name the view's collections. `shining_px` is the height of a horse of shining quads."""
-    first = view.view_layers[0]
-    first.name, view.cycles.samples = "Horse", shot.samples or view.cycles.samples
-    if shot.backdrop == Backdrop.NONE or shining_px:
-        first.layer_collection.children[floor].holdout = True
-    if shining_px:
-        view.cycles.samples = shot.samples or FLOOR_SAMPLES
-        first.samples = shot.samples or min(max(round((SHARP_PX / shining_px) ** 2), 1), 16)
-        first.cycles.use_denoising = False
+def add_layers(
+    view: bpy.types.Scene, shot: Shot, horse: bpy.types.Collection, floor: bpy.types.Object, height_px: float
+) -> None:
+    """`height_px` is that of the horse's pelvis above the floor."""
+    shines, smallness = _shines(horse) and not shot.whole_scene, (SHARP_PX / height_px) ** 2
+    upper, ground = view.view_layers[0], collect(view, "Floor", [floor])
+    upper.name, upper.cycles.use_denoising = "Horse", not shines
+    upper.samples = _samples(smallness) if shines else 0
+    if shines or shot.catches_shadow or shot.backdrop == Backdrop.NONE:
+        holdout = collect(view, "Holdout", [_holdout(floor, boxed=not view.render.film_transparent)])
+        _exclude(upper, ground)
         if shot.backdrop != Backdrop.NONE:
-            view.view_layers.new("Floor").layer_collection.children[horse].indirect_only = True
-    _stack(view, shot)
+            lower = view.view_layers.new("Floor")
+            lower.samples = _samples(SHADOW_SAMPLES * smallness) if shot.catches_shadow else FLOOR_SAMPLES
+            lower.cycles.use_denoising = not shot.catches_shadow
+            _exclude(lower, holdout)
+            if shines and (body := find_part(horse, Role.MESH)):
+                _exclude(upper, collect(view, "Shadow", [_caster(body)]))
+                _exclude(lower, horse)
+            _keep_from_the_camera(lower.layer_collection, but=ground)
+    if shot.samples:
+        view.cycles.samples, view.cycles.use_layer_samples = shot.samples, "IGNORE"
 
 
-def compositor_of(view: bpy.types.Scene) -> bpy.types.NodeTree:
-    return view.node_tree if bpy.app.version < (5, 0) else view.compositing_node_group
+def collect(view: bpy.types.Scene, name: str, objects: list[bpy.types.Object]) -> bpy.types.Collection:
+    collection = bpy.data.collections.new(f"{view.name} {name}")
+    for part in objects:
+        collection.objects.link(part)
+    view.collection.children.link(collection)
+    return collection
 
 
-def _stack(view: bpy.types.Scene, shot: Shot) -> None:
-    graph, output = _new_compositor(view)
-    with_sky = shot.opaque and not shot.filmed
-    view.view_layers[-1].use_pass_environment = with_sky
-    *upper, picture = (graph.node("CompositorNodeRLayers", scene=view, layer=each.name) for each in view.view_layers)
-    if with_sky:
-        sky = next(each for each in picture.outputs if each.name.startswith("Env"))
-        picture = graph.vector("ADD", picture, sky)
-    elif shot.catches_shadow:
-        alpha = graph.node("ShaderNodeMapRange", picture.outputs["Alpha"], FAINTEST_SHADOW, 1, 0, 1)
-        rgb = graph.node("CompositorNodeSeparateColor", picture).outputs[:3]
-        picture = graph.node("CompositorNodeCombineColor", *rgb, alpha)
-    for layer in upper:
-        picture = _over(graph, layer, picture)
-    if shot.over_footage:
-        picture = _over(graph, picture, add_plate(graph, view.camera))
-    graph.output(output, picture)
+def _shines(horse: bpy.types.Collection) -> bool:
+    """Whether all that shows of it is quads as they were filmed."""
+    shown = [part for part in horse.all_objects if not part.hide_render and part.type not in ("ARMATURE", "CAMERA")]
+    quads = shown == [find_part(horse, Role.SPLATS)] and is_switchable(horse)
+    return quads and not (is_relit(horse) or is_native(horse))
 
 
-def _new_compositor(view: bpy.types.Scene) -> tuple[Graph, str]:
-    """Its empty graph, and the kind of node that ends it."""
-    view.render.compositor_device = "CPU"  # a render node may have no graphics driver
-    if bpy.app.version < (5, 0):
-        view.use_nodes = True
-        view.node_tree.nodes.clear()
-        return Graph(view.node_tree), "CompositorNodeComposite"
-    tree = view.compositing_node_group = bpy.data.node_groups.new(view.name, "CompositorNodeTree")
-    tree.interface.new_socket("Image", in_out="OUTPUT", socket_type="NodeSocketColor")
-    return Graph(tree), "NodeGroupOutput"
+def _samples(wanted: float) -> int:
+    return min(max(round(wanted), 1), MOST_SAMPLES)
 
 
-def _over(graph: Graph, front: bpy.types.Node, back: bpy.types.Node) -> bpy.types.Node:
-    return graph.node("CompositorNodeAlphaOver", *((1, back, front) if bpy.app.version < (5, 0) else (back, front)))
+def _holdout(floor: bpy.types.Object, boxed: bool) -> bpy.types.Object:
+    """It hides what sinks below the floor, and throws light back. As a box, it hides the sky too."""
+    holdout = floor.copy()
+    holdout.is_holdout, holdout.is_shadow_catcher = True, False
+    if boxed:
+        holdout.modifiers.new("Sky", "SOLIDIFY").thickness = -FLOOR_RADIUS_M
+    return holdout
+
+
+def _caster(body: bpy.types.Object) -> bpy.types.Object:
+    """It casts the quads' shadow, in about half of their time."""
+    caster = body.copy()
+    caster.hide_render, caster.hide_viewport = False, True
+    del caster[ROLE]
+    return caster
+
+
+def _exclude(layer: bpy.types.ViewLayer, collection: bpy.types.Collection) -> None:
+    layer.layer_collection.children[collection.name].exclude = True
+
+
+def _keep_from_the_camera(parent: bpy.types.LayerCollection, but: bpy.types.Collection) -> None:
+    for child in parent.children:
+        child.indirect_only = child.collection != but
+        _keep_from_the_camera(child, but)

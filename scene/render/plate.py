@@ -46,20 +46,27 @@ def stored_size(horse: bpy.types.Collection, camera: bpy.types.Object) -> tuple[
     return (height, width) if _turns(background) % 2 else (width, height)
 
 
-def add_plate(graph: Graph, camera: bpy.types.Object) -> bpy.types.Node:
+def add_plate(graph: Graph, view: bpy.types.Scene) -> bpy.types.Node:
     """Compositor nodes that give the upright footage at the render's size."""
-    background, optics = _background_of(camera), camera.data
+    background, optics = _background_of(view.camera), view.camera.data
     player = background.image_user
     settings = {name: getattr(player, name) for name in ("frame_start", "frame_duration", "frame_offset")}
     picture = graph.node("CompositorNodeImage", image=background.image, name=PLATE, **settings)
     if offsets := _keys_of(optics, player.path_from_id("frame_offset")):
         Keys(graph.tree).add(picture, "frame_offset", *np.array([key.co for key in offsets]).T, CONSTANT)
-    picture = graph.node("CompositorNodeFlip", picture, background.use_flip_x, False)
-    if _turns(background):
-        picture = graph.node("CompositorNodeRotate", picture, -background.rotation)
+    halved = _turns(background) in (1, 2)  # two flips make half a turn
+    picture = graph.node("CompositorNodeFlip", picture, background.use_flip_x != halved, halved)
     if bpy.app.version < (5, 0):
-        return graph.node("CompositorNodeScale", picture, space="RENDER_SIZE")
-    return graph.node("CompositorNodeScale", picture, "Render Size")
+        picture = graph.node("CompositorNodeScale", picture, space="RENDER_SIZE")
+    else:
+        picture = graph.node("CompositorNodeScale", picture, "Render Size")
+    if _turns(background) % 2 == 0:
+        return picture
+    stretch = view.render.resolution_x / view.render.resolution_y
+    picture = graph.node("CompositorNodeScale", picture, named={"X": 1 / stretch, "Y": stretch})
+    picture = graph.node("CompositorNodeRotate", picture, -1.5 * np.pi)
+    # With one side odd and one even, the turn leaves the outermost pixels half covered.
+    return graph.vector("DIVIDE", picture, graph.node("CompositorNodeSeparateColor", picture).outputs["Alpha"])
 
 
 def decoded_plates(plate: bpy.types.Node, solve: Solve, frames: list[int], decode: Decoder) -> Iterator[None]:
@@ -86,8 +93,8 @@ def _background_of(camera: bpy.types.Object) -> bpy.types.CameraBackgroundImage:
         raise HoofprintError(
             f"{camera.name} has no footage: its pictures are gone, or share no numbered name. {remedy}"
         )
-    if not all(background.image.size):
-        raise HoofprintError(f"The footage {_path_of(background.image)} has moved, or cannot be read. {remedy}")
+    if not _path_of(background.image).is_file():
+        raise HoofprintError(f"The footage {_path_of(background.image)} has moved. {remedy}")
     return background
 
 

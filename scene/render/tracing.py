@@ -15,8 +15,8 @@ from ...core.progress import Progress
 from ..files import quietly
 from ..roles import ROLE, armature_of
 from ..solves import find_solve
+from .compositor import compositor_of
 from .extent import extent_of, shaded_floor, trace_only
-from .layers import compositor_of
 from .plate import PLATE, Decoder, decoded_plates
 from .shot import Backdrop, Shot
 
@@ -31,7 +31,8 @@ def traced(
     alone = not shot.whole_scene and all(ROLE in part or part.type == "CAMERA" for part in horse.all_objects)
     bordered = alone and (shot.catches_shadow or shot.backdrop == Backdrop.NONE)
     extent = extent_of(armature_of(horse), frames) if bordered else None
-    suns = [part for part in view.objects if part.type == "LIGHT" and part.data.type == "SUN"]
+    lamps = (part.evaluated_get(view.view_layers[0].depsgraph) for part in view.objects)
+    suns = [part for part in lamps if part.type == "LIGHT" and part.data.type == "SUN"]
     view.render.use_file_extension = False
     for row, (frame, _) in enumerate(zip(frames, plates, strict=False)):
         view.frame_set(frame)
@@ -47,8 +48,9 @@ def run_blender(scene: bpy.types.Scene, path: Path, **options: bool) -> None:
     """Its render operator, which must leave this file."""
     cause = "It was stopped"
     try:
-        with quietly():
-            bpy.ops.render.render(scene=scene.name, **options)
+        # Given the scene as an argument, the operator would render it at the frame of the current one.
+        with quietly(), bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
+            bpy.ops.render.render(**options)
     except RuntimeError as error:
         cause = str(error).removeprefix("Error: ").strip().rstrip(".")
     else:

@@ -4,14 +4,15 @@ import bpy
 import numpy as np
 
 from ..daylight import daylight_on, new_sky, new_sun
-from ..roles import Role, armature_of, find_camera, find_part
+from ..roles import armature_of, find_camera
 from ..scratch import all_data, whole_or_nothing
 from ..solves import find_solve
-from ..splats import is_native, is_relit, is_switchable, let_rays_through
+from ..splats import let_rays_through
 from ..stage import STAGE, new_floor, use_quick_cycles
+from .compositor import stack_layers
 from .extent import Extent, extent_of
 from .follow import TURN_S, following_camera
-from .layers import add_layers
+from .layers import add_layers, collect
 from .plate import filming_camera, stored_size
 from .shot import FOLLOWING_SIZE, Shot, View
 
@@ -31,9 +32,11 @@ def add_view(scene: bpy.types.Scene, horse: bpy.types.Collection, shot: Shot = S
         use_quick_cycles(view)
         let_rays_through(view)
         view.cycles.device, view.cycles.use_adaptive_sampling = scene.cycles.device, False
-        view.render.film_transparent, view.view_settings.view_transform = True, "Standard"
+        view.render.film_transparent, view.view_settings.view_transform = shot.filmed or not shot.opaque, "Standard"
         view.frame_set(min(max(scene.frame_current, view.frame_start), view.frame_end))
-        add_layers(view, shot, horse.name, floor.name, _height_px(view, extent) if _shines(horse, shot) else None)
+        height_px = _height_px(view, extent)
+        add_layers(view, shot, horse, floor, height_px)
+        stack_layers(view, shot, height_px)
     view[SOURCE], view[OWN_DATA] = scene, {str(n): block for n, block in enumerate(all_data() - before - {view})}
     return view
 
@@ -79,8 +82,8 @@ def _frames_of(horse: bpy.types.Collection, scene: bpy.types.Scene) -> range:
 
 def _furnish(
     view: bpy.types.Scene, scene: bpy.types.Scene, horse: bpy.types.Collection, shot: Shot, extent: Extent
-) -> bpy.types.Collection:
-    """Give the view its light, its floor and any other objects. Returns the floor's collection."""
+) -> bpy.types.Object:
+    """Give the view its light and any other objects. Returns a floor for it."""
     stage = next((each for each in scene.collection.children_recursive if each.get(STAGE)), None)
     if stage:  # as the user may have changed it
         objects, view.world = [each for each in stage.objects if each.type == "LIGHT"], scene.world
@@ -90,21 +93,11 @@ def _furnish(
         shown = (each for each in scene.collection.children_recursive if not each.hide_render)
         others = {part for each in (scene.collection, *shown) for part in each.objects}
         objects += others - {*horse.all_objects, *(stage.objects if stage else ())}
-    for part in objects:
-        view.collection.objects.link(part)
-    floor, holder = new_floor(), bpy.data.collections.new(f"{view.name} Floor")
+    collect(view, "Objects", objects)
+    floor = new_floor()
     floor.location.z, floor.is_shadow_catcher = extent.floor_z - 0.001 * extent.height, shot.catches_shadow
     floor.scale *= 1 / scene.unit_settings.scale_length
-    holder.objects.link(floor)
-    view.collection.children.link(holder)
-    return holder
-
-
-def _shines(horse: bpy.types.Collection, shot: Shot) -> bool:
-    """Whether all that stands on the floor is quads as they were filmed."""
-    shown = [part for part in horse.all_objects if not part.hide_render and part.type not in ("ARMATURE", "CAMERA")]
-    quads = shown == [find_part(horse, Role.SPLATS)] and is_switchable(horse)
-    return quads and not (is_relit(horse) or is_native(horse) or shot.whole_scene)
+    return floor
 
 
 def _height_px(view: bpy.types.Scene, extent: Extent) -> float:
