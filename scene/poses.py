@@ -17,29 +17,23 @@ def at_rest(armature: bpy.types.Object, bones: Sequence[str]) -> np.ndarray:
 
 def played(armature: bpy.types.Object, frames: np.ndarray, bones: Sequence[str]) -> np.ndarray:
     """[frames, bones, 4, 4] In the world, with constraints and the NLA. Frames may be fractions."""
-    scene, poses = bpy.context.scene, []
-    frame, subframe = scene.frame_current, scene.frame_subframe
-    # Meshes and splats take far longer to evaluate than bones do.
-    deformers = ("ARMATURE", "NODES", "SUBSURF")
-    modifiers = [
-        each for owner in scene.objects for each in owner.modifiers if each.show_viewport and each.type in deformers
-    ]
+    # In a scene of its own, Blender evaluates only what the armature depends on, and the user's frame stays.
+    stage, poses = bpy.data.scenes.new("Stage"), []
     chosen = [armature.pose.bones.find(name) for name in bones]
     try:
-        for modifier in modifiers:
-            modifier.show_viewport = False
+        stage.collection.objects.link(armature)
         for whole, fraction in (divmod(each, 1) for each in frames.tolist()):
-            scene.frame_set(int(whole), subframe=fraction)
-            evaluated = armature.evaluated_get(bpy.context.evaluated_depsgraph_get())
-            if not evaluated.is_evaluated:
-                raise HoofprintError(f"{armature.name} is not playing in {scene.name}. Enable it in the viewport.")
+            stage.frame_set(int(whole), subframe=fraction)
+            evaluated = armature.evaluated_get(stage.view_layers[0].depsgraph)
+            if armature.hide_viewport or not evaluated.is_evaluated:
+                raise HoofprintError(
+                    f"{armature.name} is not playing in {bpy.context.scene.name}. Enable it in the viewport."
+                )
             matrices = np.empty((len(armature.pose.bones), 4, 4), np.float32)
             evaluated.pose.bones.foreach_get("matrix", matrices.ravel())
             poses.append(np.array(evaluated.matrix_world) @ matrices[chosen].swapaxes(1, 2))
     finally:
-        for modifier in modifiers:
-            modifier.show_viewport = True
-        scene.frame_set(frame, subframe=subframe)
+        bpy.data.scenes.remove(stage)
     return np.array(poses)
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-STEPS, LONGEST_STEP, DAMPING = 30, 0.1, 0.02
-"""The last two are in lengths of the leg."""
+STEPS, LONGEST_STEP, DAMPING, NEAR_ENOUGH = 30, 0.1, 0.02, 1e-6
+"""The last three are in lengths of the leg."""
 
 
 def reach(joints: np.ndarray, hinges: np.ndarray, goals: np.ndarray, ease: np.ndarray | None = None) -> np.ndarray:
@@ -20,6 +20,8 @@ def reach(joints: np.ndarray, hinges: np.ndarray, goals: np.ndarray, ease: np.nd
     for _ in range(STEPS):
         levers = (turns @ bones[..., None])[:, ::-1, :, 0].cumsum(1)[:, ::-1]
         misses = goals - levers[:, 0]
+        if np.abs(misses).max() < NEAR_ENOUGH:
+            break
         misses *= LONGEST_STEP / np.linalg.norm(misses, axis=1, keepdims=True).clip(LONGEST_STEP)
         hinge = (turns[:, 0] @ hinges[..., None]).swapaxes(1, 2)
         axes = np.concatenate([np.broadcast_to(np.eye(3), (len(joints), 3, 3)), hinge.repeat(count - 1, 1)], 1)
