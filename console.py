@@ -19,7 +19,7 @@ def run_jobs(inputs: Sequence[Path], folder: Path, settings: Settings) -> bool:
         Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True) for stderr in (False, True)
     )
     failures = 0
-    for job in plan_jobs(inputs, folder):
+    for job in plan_jobs(inputs, folder, settings):
         try:
             with _progress_bars(log, job.footage) as progress:
                 written = run_job(job, settings, progress)

@@ -19,8 +19,8 @@ from .core.errors import HoofprintError
 from .core.pipeline import reconstruct, timed
 from .core.progress import Progress, silent
 from .core.result import Result
-from .core.result_file import RESULT_SUFFIX, save_result
-from .core.settings import Settings
+from .core.result_file import RESULT_SUFFIX, load_result, save_result
+from .core.settings import EARLIER_RESULTS, Settings
 from .core.video import open_video
 
 SCENE, REPORT = ".blend", ".report.json"
@@ -38,16 +38,17 @@ class Job:
         return self.folder / (self.stem + suffix)
 
 
-def plan_jobs(inputs: Sequence[Path], folder: Path) -> list[Job]:
-    """Name each input's outputs so that they replace no input, and no outputs of other footage."""
+def plan_jobs(inputs: Sequence[Path], folder: Path, settings: Settings = Settings()) -> list[Job]:
+    """Name each input's outputs so that they replace no file that is read, and none of other footage or horses."""
     stems = [Path(os.path.abspath(path)).name if os.path.isdir(path) else path.stem for path in inputs]
-    protected, taken, jobs = {os.path.realpath(path) for path in inputs}, set(), []
+    protected, taken, jobs = {os.path.realpath(path) for path in (*inputs, *settings.paths().values())}, set(), []
     for path, stem in zip(inputs, stems, strict=True):
         numbered = (name for number in count(2) if (name := f"{stem}-{number}") not in stems)
         for job in (Job(path, folder, name) for name in chain([stem], numbered)):
             spares_inputs = protected.isdisjoint(os.path.realpath(job.output(suffix)) for suffix in SUFFIXES)
             # Most disks outside Linux ignore letter case.
-            if job.stem.casefold() not in taken and spares_inputs and not _holds_other_footage(job):
+            is_free = not (_holds_other_footage(job) or _holds_another_horse(job, settings))
+            if job.stem.casefold() not in taken and spares_inputs and is_free:
                 taken.add(job.stem.casefold())
                 jobs.append(job)
                 break
@@ -98,7 +99,8 @@ def _write_outputs(
         from .scene.build import save_scene
 
         save_result(result, job.output(RESULT_SUFFIX))
-        save_scene(result, job.output(SCENE))
+        others = {name: load_result(Path(path)) for name, path in settings.paths().items() if name in EARLIER_RESULTS}
+        save_scene(result, job.output(SCENE), **others)
     report = _report(result, settings, seconds) | {"scene_sha256": _sha256(job.output(SCENE))}
     job.output(REPORT).write_text(json.dumps(report, indent=1), encoding="utf-8")
     return SCENE, REPORT, RESULT_SUFFIX, overlay
@@ -181,6 +183,11 @@ def _holds_other_footage(job: Job) -> bool:
         return not (job.footage.samefile(earlier) or filecmp.cmp(job.footage, earlier))
     except (KeyError, TypeError, OSError):
         return False
+
+
+def _holds_another_horse(job: Job, settings: Settings) -> bool:
+    earlier = _earlier_report(job).get("settings")
+    return bool(settings.beside and earlier) and earlier.get("horse") != json.loads(settings.to_json())["horse"]
 
 
 def _earlier_report(job: Job) -> dict[str, Any]:

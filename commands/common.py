@@ -15,6 +15,9 @@ FAILED, MISUSED, INTERRUPTED = 1, 2, 130
 
 Folder = Annotated[Path, arg(aliases=["-o"], metavar="DIR")]
 Frames = Annotated[str | None, arg(metavar="A:B", help_behavior_hint="(default: all)")]
+Masks = Annotated[str | None, arg(metavar="PATH", help_behavior_hint="(default: Hoofprint's own)")]
+MasksStart = Annotated[int | None, arg(metavar="NUMBER", help_behavior_hint="(default: their lowest)")]
+Landmarks = Annotated[str | None, arg(metavar="CSV", help_behavior_hint="(default: Hoofprint's own)")]
 SceneFile = Annotated[Positional[Path], arg(metavar="SCENE.blend")]
 HorseName = Annotated[str | None, arg(metavar="NAME", help_behavior_hint="(default: the only one)")]
 

@@ -8,7 +8,7 @@ from tyro.conf import Positional, arg
 
 from ..core.errors import HoofprintError
 from ..core.settings import Settings, parse_frames, parse_horse
-from .common import FAILED, Folder, Frames
+from .common import FAILED, Folder, Frames, Landmarks, Masks, MasksStart
 
 DEMO_CLIP = Path(__file__).parents[1] / "demo" / "horse.mp4"
 
@@ -37,6 +37,16 @@ class Reconstruct:
     """That camera's number for the footage's first frame."""
     varen: Annotated[str | None, arg(metavar="DIR", help_behavior_hint="(default: Hoofprint's own horse)")] = None
     """A folder with your licensed VAREN files, to use as the body."""
+    same_horse: Annotated[str | None, arg(metavar="RESULT", help_behavior_hint="(default: a new horse)")] = None
+    """An earlier result of this horse. It keeps that shape, height and coat, and the scene holds both takes."""
+    beside: Annotated[str | None, arg(metavar="RESULT", help_behavior_hint="(default: alone)")] = None
+    """An earlier result of another horse in this footage. They share its world, and the scene holds both."""
+    masks: Masks = None
+    """Your roto of the horse: a folder of numbered pictures, or a video."""
+    masks_start: MasksStart = None
+    """The masks' number for the footage's first frame."""
+    landmarks: Landmarks = None
+    """Your landmarks, as DeepLabCut writes them."""
     ignore_cuts: bool = False
     """Take all the frames as one shot."""
     no_avatar: bool = False
@@ -62,6 +72,11 @@ class Reconstruct:
             camera_start=self.camera_start,
             varen=self.varen,
             ignore_cuts=self.ignore_cuts,
+            same_horse=self.same_horse,
+            beside=self.beside,
+            masks=self.masks,
+            masks_start=self.masks_start,
+            landmarks=self.landmarks,
         )
 
     def run(self) -> int:

@@ -21,7 +21,7 @@ LISTED = 6
 
 
 def notices_for(result: Result, settings: Settings) -> list[str]:
-    height = _height(result, settings) if settings.camera else None
+    height = _height(result, settings) if (settings.camera or settings.beside) and not settings.same_horse else None
     found = _unseen(result), _stride_rate(result), height, _little_coat(result)
     return [notice for notice in found if notice]
 

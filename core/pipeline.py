@@ -13,6 +13,7 @@ from .errors import HoofprintError, NoHorseError
 from .notices import cut_notice, notices_for
 from .progress import Progress, silent
 from .result import Evidence, Result
+from .result_file import RESULT_SUFFIX, load_result
 from .settings import Settings, format_frames
 from .varen import load_varen
 from .video import Video, open_video
@@ -40,33 +41,42 @@ def reconstruct(
         _check_against_footage(settings, video)
         track = _load_camera(settings, video)
         of_body = load_varen(Path(settings.varen)).notices if settings.varen else ()  # a bad file is refused early
+        known = load_result(Path(settings.same_horse)) if settings.same_horse else None
         shots = [video] if settings.ignore_cuts else _shots_of(video, progress)
         candidates = _candidates(shots, settings, track)
         # These take seconds to import, which a bad file should not wait for.
         from .avatar import make_avatar
         from .camera.solve import solve_camera
+        from .correction.overrides import check_overrides, overridden
         from .devices import check_device, chosen_device
         from .hair.fit import fit_hair
-        from .motion.solve import solve_motion
+        from .motion.solve import solve_motion, solve_take
 
         check_device(settings.device, path)
+        check_overrides(video.footage, settings)
     with timed("Finding the horse", seconds, progress):
         video, evidence = _first_with_a_horse(candidates, settings, progress)
         _check_against_footage(settings, video)
+        evidence, *_, unused = overridden(evidence, video.footage, settings)
     with timed("Following the camera", seconds, progress):
         camera_path = (
             track.path_for(video.footage) if track else solve_camera(video, evidence, settings.focal_mm, progress)
         )
     with timed("Fitting the horse", seconds, progress):
-        horse, motion, camera = solve_motion(video.footage, evidence, camera_path, settings, progress)
-        result = fit_hair(Result(video.footage, evidence, horse, motion, camera, avatar=None), video)
-    if settings.avatar:
+        if known:
+            horse, motion, camera = solve_take(known.horse, video.footage, evidence, camera_path, progress)
+        else:
+            horse, motion, camera = solve_motion(video.footage, evidence, camera_path, settings, progress)
+        result = fit_hair(Result(video.footage, evidence, horse, motion, camera, avatar=None), video, not known)
+    if settings.avatar and known and known.avatar:
+        result = replace(result, avatar=known.avatar)
+    elif settings.avatar:
         with timed("Painting the coat", seconds, progress):
             avatar = make_avatar(video, result, settings.appearance_frames, progress, chosen_device(settings.device))
             result = replace(result, avatar=avatar)
     cuts = [cut_notice([shot.footage for shot in shots], video.footage)] if len(shots) > 1 else []
     guesses = [track.notice] if track and track.notice else []
-    return replace(result, notices=(*of_body, *cuts, *guesses, *notices_for(result, settings))), seconds
+    return replace(result, notices=(*of_body, *cuts, *guesses, *unused, *notices_for(result, settings))), seconds
 
 
 @contextmanager
@@ -80,9 +90,11 @@ def timed(stage: str, seconds: dict[str, float], progress: Progress) -> Iterator
 
 
 def _load_camera(settings: Settings, video: Video) -> CameraTrack | None:
-    if not settings.camera:
+    if not (camera := settings.camera or settings.beside):
         return None
-    return load_track(Path(settings.camera), video.whole().footage, settings.camera_start, settings.focal_mm)
+    if settings.beside and not camera.lower().endswith(RESULT_SUFFIX):
+        raise HoofprintError(f"{camera} is no result file. Give the other horse's {RESULT_SUFFIX}.")
+    return load_track(Path(camera), video.whole().footage, settings.camera_start, settings.focal_mm)
 
 
 def _shots_of(video: Video, progress: Progress) -> list[Video]:

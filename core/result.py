@@ -5,9 +5,12 @@ continuous and upright, from the picture's top left corner, so the first pixel's
 Per-frame arrays have one row for each reconstructed frame; row 0 is video frame `Footage.first_frame`.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
 import numpy as np
+
+Record = TypeVar("Record", bound=Any)
 
 
 @dataclass(frozen=True)
@@ -132,6 +135,8 @@ class Horse:
     """Their top, where height is measured. In a file without it, that is the landmark."""
     hair: Hair | None = None
     """Without it, the hair follows the joints as the skin does."""
+    stance_quats: np.ndarray | None = None
+    """[joints, 4] For a body that rests in another pose than ours stands in: how each bone is turned from that."""
 
     @property
     def withers_height(self) -> float:
@@ -227,3 +232,8 @@ class Result:
     avatar: Avatar | None
     notices: tuple[str, ...] = ()
     """What the user should know about this reconstruction, in plain sentences."""
+
+
+def rows_of(record: Record, rows: slice | list[int]) -> Record:
+    """Some frames of a dataclass whose arrays all have one row for each."""
+    return replace(record, **{name: each[rows] for name, each in vars(record).items() if each is not None})

@@ -10,6 +10,8 @@ from .errors import HoofprintError
 WITHERS_HEIGHTS_M = (0.3, 2.5)
 FOCAL_LENGTHS_MM = (5.0, 2000.0)
 CAPTURE_RATES_FPS = (1.0, 10000.0)
+EARLIER_RESULTS = ("same_horse", "beside")
+"""The settings that name one."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,16 @@ class Settings:
     """A folder with the user's licensed VAREN files. Hoofprint's own horse by default."""
     ignore_cuts: bool = False
     """Whether to take all the frames as one shot."""
+    same_horse: str | None = None
+    """A result file of this horse in other footage, whose shape, height and coat it then has."""
+    beside: str | None = None
+    """A result file of another horse in this footage, whose world and camera it then shares."""
+    masks: str | None = None
+    """The user's roto of the horse: a folder of numbered pictures, or a video."""
+    masks_start: int | None = None
+    """Their number for the footage's first frame. By default their lowest, if that is 0 or no frame lacks one."""
+    landmarks: str | None = None
+    """A CSV file of DeepLabCut's."""
 
     def __post_init__(self) -> None:
         _check_within("The withers height", self.withers_height, WITHERS_HEIGHTS_M, "m")
@@ -47,6 +59,12 @@ class Settings:
             _check_within("The capture rate", self.capture_fps, CAPTURE_RATES_FPS, "fps")
         if self.camera_start is not None and not self.camera:
             raise HoofprintError("There is a camera start but no camera. Give the tracked camera with --camera.")
+        if self.beside and self.camera:
+            raise HoofprintError(f"{self.beside} brings its own camera. Give either --beside or --camera.")
+        if self.beside and not self.horse:
+            raise HoofprintError("It is not known which horse is the second. Give a point on it with --horse.")
+        if self.masks_start is not None and not self.masks:
+            raise HoofprintError("There is a masks start but no masks. Give them with --masks.")
         if self.frames and self.frames.step not in (None, 1):
             raise HoofprintError(f"Frames {format_frames(self.frames)} have a step, but motion needs all. Give A:B.")
         if self.appearance_frames and self.appearance_frames.step is not None and self.appearance_frames.step < 1:
@@ -55,6 +73,11 @@ class Settings:
             raise HoofprintError("The point on the horse counts from the top left and from frame 0: none is negative.")
         if self.device is not None and not re.fullmatch(r"cpu|cuda(:\d+)?", self.device):
             raise HoofprintError(f"{self.device!r} is not a device. Give cpu, cuda or cuda:N.")
+
+    def paths(self) -> dict[str, str]:
+        """Those that are set and name a file or a folder."""
+        names = ("camera", "varen", "masks", "landmarks", *EARLIER_RESULTS)
+        return {name: path for name in names if (path := getattr(self, name))}
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), default=format_frames)

@@ -6,10 +6,12 @@ horse = import_result(result_file, bpy.context.scene)
 
 import os
 import sys
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import bpy
 import numpy as np
@@ -19,13 +21,18 @@ from ..core.errors import HoofprintError
 from ..core.result import Footage
 from ..core.result_file import RESULT_SUFFIX, load_result
 from ..core.settings import Settings
-from ..scene.build import add_horse
+from ..scene.actions import switch_to
+from ..scene.build import add_beside, add_horse
+from ..scene.corrections import corrections_of, mark_doubts
+from ..scene.corrections.applying import apply_solved
+from ..scene.solves import Solve, solve_of
+from ..scene.takes import add_take
 from ..scene.tracked_camera import read_track, track_of
 from ..worker.client import Worker
 from ..worker.environment import Environment
 from ..worker.task import Task, finish
 
-__all__ = ["Settings", "describe", "finish", "import_result", "is_set_up", "reconstruct", "set_up", "stop_worker"]
+__all__ = ["Settings", "finish"]  # beside the functions below
 
 ADD_ON = __name__.removesuffix(".operators.api")
 RESULT_FILE = "hoofprint_result"
@@ -82,7 +89,7 @@ def reconstruct(
     `tracked` is a camera of the current scene that fixes the world, with the footage's first frame at `start_frame`.
     """
     result_file = _unused_path((folder or default_folder()).absolute(), footage.stem)
-    paths = {name: os.path.abspath(path) for name in ("camera", "varen") if (path := getattr(settings, name))}
+    paths = {name: os.path.abspath(path) for name, path in settings.paths().items()}
     settings, track, scene = replace(settings, **paths), None, bpy.context.scene
     if tracked:
         track = track_of(tracked, scene, (yield from describe(footage, settings.frames, whole=True)), start_frame)
@@ -112,6 +119,52 @@ def import_result(
     return horse
 
 
+def reconstruct_take(
+    horse: bpy.types.Collection, footage: Path, settings: Settings, folder: Path | None = None
+) -> Task[Path]:
+    """`reconstruct` other footage of a horse of the scene. `import_take` comes next."""
+    with _file_of(horse) as earlier:
+        return (yield from reconstruct(footage, replace(settings, same_horse=str(earlier), avatar=False), folder))
+
+
+def reconstruct_beside(
+    other: bpy.types.Collection, footage: Path, settings: Settings, folder: Path | None = None
+) -> Task[Path]:
+    """`reconstruct` a second horse in the footage and the world of one of the scene. `import_beside` comes next."""
+    with _file_of(other) as earlier:
+        return (yield from reconstruct(footage, replace(settings, beside=str(earlier)), folder))
+
+
+def import_take(result_file: Path, horse: bpy.types.Collection, start_frame: int | None = None) -> bpy.types.Action:
+    action = add_take(horse, load_result(result_file), start_frame=start_frame)
+    switch_to(horse, action)
+    mark_doubts(horse, bpy.context.scene)
+    return action
+
+
+def import_beside(result_file: Path, other: bpy.types.Collection) -> bpy.types.Collection:
+    horse = add_beside(other, load_result(result_file), bpy.context.scene)
+    horse[RESULT_FILE] = str(result_file.absolute())
+    return horse
+
+
+def resolve(horse: bpy.types.Collection) -> Task[int]:
+    """Solve the take that the horse plays again, with its corrections, into its corrected action.
+
+    Returns how many keys stayed as they were, because the user has changed them.
+    """
+    corrections, holder, name = corrections_of(horse), solve_of(horse).holder.name, horse.name
+    with _file_of(horse) as raw:
+        solved = raw.with_name(f"corrected{RESULT_SUFFIX}")
+        yield from ready_worker().run(
+            job="resolve", raw=str(raw), corrections=corrections.to_json(), result=str(solved)
+        )
+        content = solved.read_bytes()
+    if name not in bpy.data.collections or holder not in bpy.data.texts:  # an undo meanwhile renews all data
+        raise HoofprintError(f"{name} was renamed or deleted while it was solved. Re-solve again.")
+    return apply_solved(bpy.data.collections[name], Solve(bpy.data.texts[holder]), corrections, content)
+
+
 def default_folder() -> Path:
     """`Hoofprint` beside the .blend file, or in the home folder while the file is unsaved."""
     return (Path(bpy.data.filepath).parent if bpy.data.filepath else Path.home()) / "Hoofprint"
@@ -121,6 +174,15 @@ def stop_worker() -> None:
     """Free the worker's memory. The next job starts another."""
     if _worker:
         _worker.stop()
+
+
+@contextmanager
+def _file_of(horse: bpy.types.Collection) -> Iterator[Path]:
+    """The raw solve that the scene keeps, where the worker can read it."""
+    with TemporaryDirectory(prefix="hoofprint-") as folder:
+        path = Path(folder) / f"{bpy.path.clean_name(horse.name)}{RESULT_SUFFIX}"
+        path.write_bytes(solve_of(horse).holder["raw"])
+        yield path
 
 
 def _environment() -> Environment:

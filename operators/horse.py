@@ -8,6 +8,7 @@ import bpy
 from ..core.errors import HoofprintError
 from ..core.result_file import RESULT_SUFFIX
 from ..scene.roles import NOTICES, Role, find_camera, find_part, show
+from ..scene.solves import solve_of
 from ..scene.stage import look_through_camera
 from . import api
 from .wording import for_the_panel
@@ -23,7 +24,14 @@ def place_horse(result_file: Path) -> str:
     if context.mode != "OBJECT":  # an undo step made in another mode would not hold the new objects
         bpy.ops.object.mode_set(mode="OBJECT")
     options = context.scene.hoofprint
-    horse = api.import_result(result_file, context.scene, options.start_frame, options.match_scene, options.camera)
+    if (horse := options.related_horse()) and options.relation == "TAKE":
+        action = api.import_take(result_file, horse, options.start_frame)
+        notices = map(for_the_panel, solve_of(horse).raw().notices)
+        return "\n".join([f"Added the action {action.name} to {horse.name}", *notices])
+    if horse:
+        horse = api.import_beside(result_file, horse)
+    else:
+        horse = api.import_result(result_file, context.scene, options.start_frame, options.match_scene, options.camera)
     armature = context.view_layer.objects.active = find_part(horse, Role.ARMATURE)
     for candidate in context.view_layer.objects:
         candidate.select_set(candidate == armature)
@@ -48,7 +56,7 @@ class HOOFPRINT_OT_import_result(bpy.types.Operator):
         try:
             self.report({"INFO"}, place_horse(Path(bpy.path.abspath(self.filepath))))
         except HoofprintError as error:
-            self.report({"ERROR"}, str(error))
+            self.report({"ERROR"}, for_the_panel(str(error)))
             return {"CANCELLED"}
         return {"FINISHED"}
 

@@ -26,8 +26,13 @@ class HOOFPRINT_OT_reconstruct(running.TaskOperator):
     bl_options = {"UNDO"}
 
     def task(self, context: bpy.types.Context) -> Task[str]:
-        result_file = yield from api.reconstruct(*context.scene.hoofprint.request())
-        return place_horse(result_file)
+        options = context.scene.hoofprint
+        footage, settings, folder, *track = options.request()
+        if other := options.related_horse():
+            options.related = other  # another horse may be active by the end
+            reconstruct = api.reconstruct_take if options.relation == "TAKE" else api.reconstruct_beside
+            return place_horse((yield from reconstruct(other, footage, settings, folder)))
+        return place_horse((yield from api.reconstruct(footage, settings, folder, *track)))
 
 
 class HOOFPRINT_OT_cancel(bpy.types.Operator):

@@ -7,6 +7,7 @@ import bpy
 
 from ..core.errors import HoofprintError
 from ..core.settings import CAPTURE_RATES_FPS, FOCAL_LENGTHS_MM, WITHERS_HEIGHTS_M, Settings
+from ..scene.roles import active_horse, horses_in
 from . import api
 
 NOT_ANIMATED, MAY_BE_RELATIVE = set(), {"PATH_SUPPORTS_BLEND_RELATIVE"}
@@ -18,7 +19,7 @@ class HoofprintOptions(bpy.types.PropertyGroup):
         description="A video, a photo, or a folder of numbered pictures",
         subtype="FILE_PATH",
         options=MAY_BE_RELATIVE,
-        update=lambda options, context: setattr(options, "use_horse", False),
+        update=lambda options, context: options.forget_the_horse(),
     )
     use_horse: bpy.props.BoolProperty(
         name="Chosen Horse", description="Follow the horse at a point, not the most prominent", options=NOT_ANIMATED
@@ -64,6 +65,21 @@ class HoofprintOptions(bpy.types.PropertyGroup):
         description="A camera that is already matched to the footage. The horse stands on its world's floor, at Z = 0",
         type=bpy.types.Object,
         poll=lambda options, candidate: candidate.type == "CAMERA",
+    )
+    relation: bpy.props.EnumProperty(
+        name="Add As",
+        items=[
+            ("NEW", "New Horse", "A horse, a world and a camera of its own"),
+            ("TAKE", "Another Take Of", "Other footage of a horse of this scene, as a new action on its rig"),
+            ("BESIDE", "Second Horse Beside", "Another horse in the same footage, in the same world"),
+        ],
+        options=NOT_ANIMATED,
+    )
+    related: bpy.props.PointerProperty(
+        name="Horse",
+        description="The horse of this scene. The active one by default",
+        type=bpy.types.Collection,
+        poll=lambda options, candidate: candidate in horses_in(options.id_data),
     )
     use_capture_fps: bpy.props.BoolProperty(
         name="Slow Motion", description="The footage was filmed at another rate than it plays at", options=NOT_ANIMATED
@@ -128,6 +144,16 @@ class HoofprintOptions(bpy.types.PropertyGroup):
         )
         folder = _path(self.results_folder) if self.results_folder else None
         return self.footage_path(), settings, folder, self.camera, self.start_frame
+
+    def forget_the_horse(self) -> None:
+        """What was said of other footage."""
+        self.use_horse, self.relation = False, "NEW" if self.relation == "BESIDE" else self.relation
+
+    def related_horse(self) -> bpy.types.Collection | None:
+        """The horse that the next one is a take of, or stands beside."""
+        if self.relation == "NEW":
+            return None
+        return self.related if self.related in horses_in(self.id_data) else active_horse(bpy.context)
 
     def footage_path(self) -> Path:
         if not self.footage:

@@ -3,6 +3,8 @@
 import bpy
 
 from ..scene.picking import footage_scene, looking_at, pixel_under
+from ..scene.roles import horses_in
+from ..scene.solves import find_solve
 from ..worker.task import Step, Task
 from . import api, running
 
@@ -50,6 +52,9 @@ class HOOFPRINT_OT_pick_horse(running.TaskOperator):
                 window.cursor_modal_restore()
             options = home.hoofprint
             options.use_horse, options.horse_point, options.horse_frame = True, pixel, scene.frame_current
+            for horse in horses_in(home):
+                if (solve := find_solve(horse)) and solve.raw().footage.path == footage.path and not options.camera:
+                    options.relation, options.related = "BESIDE", horse
         return f"Picked the horse in frame {options.horse_frame}"
 
     def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:

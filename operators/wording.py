@@ -8,6 +8,10 @@ LABELS = {
     "--camera-start": "Footage Start",
     "--ignore-cuts": "Ignore Cuts",
     "--overwrite": "Overwrite",
+    "--masks-start": "First Number",
+    "--same-horse": "Another Take Of",
+    "--beside": "Second Horse Beside",
+    "--horse": "Pick Horse",
 }
 
 

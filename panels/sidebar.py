@@ -41,17 +41,26 @@ def _draw_options(layout: bpy.types.UILayout, options: bpy.types.PropertyGroup) 
     if options.use_horse:
         _draw_optional(layout, options, "use_horse", "horse_point")
         layout.prop(options, "horse_frame")
-    layout.prop(options, "withers_height")
-    layout.prop(options, "camera", text="", placeholder="Tracked Camera", icon="CAMERA_DATA")
-    if not options.camera:
+    if horses_in(options.id_data):
+        layout.prop(options, "relation", text="")
+    if related := options.related_horse():
+        layout.prop(options, "related", text="", placeholder=related.name)
+    else:
+        layout.prop(options, "withers_height")
+        layout.prop(options, "camera", text="", placeholder="Tracked Camera", icon="CAMERA_DATA")
+    is_take = bool(related) and options.relation == "TAKE"
+    if is_take or not (options.camera or related):
         _draw_optional(layout, options, "use_lens", "focal_mm")
     _draw_optional(layout, options, "use_capture_fps", "capture_fps")
     _draw_optional(layout, options, "use_range", "first_frame", "last_frame")
     layout.prop(options, "ignore_cuts")
-    layout.prop(options, "avatar")
+    if not is_take:
+        layout.prop(options, "avatar")
     layout.separator(type="LINE")
-    layout.prop(options, "start_frame", text="Footage Start" if options.camera else "Start Frame")
-    layout.prop(options, "match_scene")
+    if is_take or not related:
+        layout.prop(options, "start_frame", text="Footage Start" if options.camera and not related else "Start Frame")
+    if not related:
+        layout.prop(options, "match_scene")
     layout.prop(options, "results_folder", text="", placeholder=f"Results: {api.default_folder()}")
 
 

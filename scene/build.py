@@ -12,17 +12,18 @@ from ..core.errors import HoofprintError
 from ..core.result import Footage, Result
 from .camera import add_camera
 from .coat import add_coat
+from .corrections import mark_doubts
 from .files import save_file
 from .hair import add_hair
 from .mesh import add_mesh
 from .muscles import key_muscles
 from .rig import add_armature
-from .roles import NOTICES, Role, find_camera, find_part, show
+from .roles import NOTICES, Role, armature_of, find_camera, horses_in, show
 from .scratch import whole_or_nothing
 from .solves import solve_of
 from .splats import add_splats, let_rays_through
 from .stage import add_stage, open_on_footage
-from .takes import key_take
+from .takes import add_take, key_take, play
 from .timing import aspect_of, by_time, frame_for_frame, set_rate
 from .tracked_camera import check_filmed, metres_per_unit
 
@@ -53,7 +54,7 @@ def add_horse(
         horse = _build(result, frames, name)
         camera = tracked or add_camera(result.camera, footage, frames, horse, aspect)
     if tracked:
-        find_part(horse, Role.ARMATURE).scale /= metres_per_unit(scene)  # pyright: ignore[reportOptionalMemberAccess]
+        armature_of(horse).scale /= metres_per_unit(scene)
     else:
         solve_of(horse).holder["camera"] = camera
     scene.collection.children.link(horse)
@@ -63,22 +64,52 @@ def add_horse(
         match_footage(scene, footage, start_frame)
     if result.avatar:
         let_rays_through(scene)
+    mark_doubts(horse, scene)
     return horse
 
 
-def save_scene(result: Result, path: Path) -> None:
+def add_beside(other: bpy.types.Collection, result: Result, scene: bpy.types.Scene) -> bpy.types.Collection:
+    """Add a horse that was solved in the world of the `other`, whose place, frames and camera it takes."""
+    solve, first = solve_of(other), solve_of(other).raw()
+    rows = np.arange(len(result.footage.times_s)) + result.footage.first_frame - first.footage.first_frame
+    covered = rows[0] >= 0 and rows[-1] < len(solve.frames)
+    if not (covered and np.allclose(first.camera.T_world_camera[rows], result.camera.T_world_camera, atol=1e-3)):
+        raise HoofprintError(
+            f"This horse of {result.footage.path} is not in the world of {other.name}. Reconstruct it with --beside."
+        )
+    with whole_or_nothing():
+        horse = _build(result, solve.frames[rows], f"Horse {len(horses_in(scene)) + 1}")
+    armature_of(horse).matrix_world = armature_of(other).matrix_world
+    if camera := find_camera(other):
+        solve_of(horse).holder["camera"] = camera
+    scene.collection.children.link(horse)
+    if result.avatar:
+        let_rays_through(scene)
+    mark_doubts(horse, scene)
+    return horse
+
+
+def save_scene(result: Result, path: Path, same_horse: Result | None = None, beside: Result | None = None) -> None:
     """Save a new scene with the horse on a lit floor. Video frame i is scene frame i + 1.
 
+    `same_horse` is an earlier take, which the rig keeps as an action, and `beside` another horse of this footage.
     This replaces the open file, as File > New does, so it is for the `bpy` module and `blender -b` only.
     """
     if not bpy.app.background:
         raise HoofprintError(f"Saving {path} would close the open file. Use add_horse, or run Blender with -b.")
     with redirect_stdout(io.StringIO()):  # operators print their reports
         bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-        horse = add_horse(result, bpy.context.scene, result.footage.first_frame + 1, match_scene=True)
-        add_stage(bpy.context.scene)
+        scene, first = bpy.context.scene, beside or result
+        horse = add_horse(first, scene, first.footage.first_frame + 1, match_scene=True)
+        add_stage(scene)
+        if beside:
+            horse = add_beside(horse, result, scene)
+        if same_horse:
+            playing = armature_of(horse).animation_data.action
+            add_take(horse, same_horse)
+            play(armature_of(horse), playing)
         open_on_footage()
-        for background in find_camera(horse).data.background_images:  # pyright: ignore[reportOptionalMemberAccess]
+        for background in (each for optics in bpy.data.cameras for each in optics.background_images):
             background.image.filepath_raw = _stored_path(Path(background.image.filepath), path.parent)
         save_file(path, copy=False)
 

@@ -48,12 +48,17 @@ def add_take(
 
 def key_take(horse: bpy.types.Collection, result: Result, frames: np.ndarray, name: str | None = None) -> Solve:
     """Key the result's motion in a new action, and keep its solve."""
-    armature = armature_of(horse)
+    action = key_motion(armature_of(horse), result, frames)
+    action.name, action[SOLVED] = name or action.name, "raw"
+    return keep_solve(horse, action, result, frames)
+
+
+def key_motion(armature: bpy.types.Object, result: Result, frames: np.ndarray) -> bpy.types.Action:
+    """A new action with the footage's name."""
     animate_armature(armature, result.horse, result.motion, frames)
     key_hair(armature, result.horse, result.motion, frames)
-    action = armature.animation_data.action
-    action.name, action[SOLVED] = name or Path(result.footage.path).stem, "raw"
-    return keep_solve(horse, action, result, frames)
+    armature.animation_data.action.name = Path(result.footage.path).stem
+    return armature.animation_data.action
 
 
 def actions_of(armature: bpy.types.Object) -> list[bpy.types.Action]:

@@ -53,7 +53,7 @@ def stages(truth, monkeypatch, tmp_path):
     for name, module in {
         "core.perception.tracking": SimpleNamespace(gather_evidence=gather_evidence),
         "core.camera.solve": SimpleNamespace(solve_camera=lambda video, evidence, focal_mm, progress: None),
-        "core.motion.solve": SimpleNamespace(solve_motion=solve_motion),
+        "core.motion.solve": SimpleNamespace(solve_motion=solve_motion, solve_take=None),
         "scene.build": scene,
     }.items():
         monkeypatch.setitem(sys.modules, f"hoofprint.{name}", module)

@@ -8,6 +8,7 @@ import studio
 import torch
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
+from test_correction import shown
 from test_solve import HEIGHT_M, SIZE, Take
 from varen_files import forward, made_up_model, wild_motion, write_current
 
@@ -16,9 +17,14 @@ from hoofprint.core.avatar.sites import mirrored_vertices, texture_places
 from hoofprint.core.body.model import load_body, posed_vertices
 from hoofprint.core.body.skeleton import PUBLIC_LANDMARKS, Part
 from hoofprint.core.camera.path import CameraPath
-from hoofprint.core.motion.solve import fit_clip
+from hoofprint.core.correction.corrections import Corrections, LandmarkPin
+from hoofprint.core.correction.resolve import resolve
+from hoofprint.core.motion.estimate import ANGLES
+from hoofprint.core.motion.known import KnownHorse
+from hoofprint.core.motion.solve import fit_clip, in_metres, solve_take
 from hoofprint.core.motion.surface import Posed
 from hoofprint.core.progress import silent
+from hoofprint.core.result import Result
 from hoofprint.core.varen import load_varen
 from hoofprint.core.varen.body import body_of
 from hoofprint.core.varen.fit import fit_varen
@@ -184,3 +190,20 @@ def test_the_fit_is_as_good_as_our_horses(varen):
     error, floor = error_and_floor(*fitted)
     assert fitted[0].surface.body is body_of(varen).standing
     assert error < error_and_floor(problem, estimate)[0] + 0.01 and abs(floor) < 0.02
+
+
+def test_a_solve_on_varen_can_be_corrected_and_taken_again(varen):
+    take, camera = Take("trot", 10), CameraPath.still(10, SIZE[0], focal_known=True)
+    problem, estimate = fit_varen(varen, *fit_clip(take.footage, take.evidence, camera, silent), silent)
+    horse, motion, solved = in_metres(problem, estimate, take.evidence, HEIGHT_M)
+    raw = Result(take.footage, take.evidence, *add_muscles(varen, estimate.shape, horse, motion), solved, None)
+    assert (KnownHorse(raw.horse).angles_of(raw.motion) - estimate.values[:, ANGLES]).sin().abs().max() < 1e-3
+
+    wanted = shown(raw)[5, 0] + (8, 12)
+    assert (
+        np.abs(shown(resolve(raw, Corrections((LandmarkPin(5, "nose", *wanted.tolist()),))))[5, 0] - wanted).max() < 1
+    )
+    again = Result(
+        take.footage, take.evidence, *solve_take(raw.horse, take.footage, take.evidence, camera, silent), None
+    )
+    assert np.linalg.norm(shown(again) - shown(raw), axis=2).mean() < 3

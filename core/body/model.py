@@ -73,11 +73,8 @@ def load_body() -> Body:
 
 
 def motion_of(angles: Tensor, pelvis_positions: Tensor, confidence: np.ndarray) -> Motion:
-    """A result's motion from [frames, freedoms] radians. Neighbouring quaternions lie in one hemisphere."""
-    quats = roma.quat_xyzw_to_wxyz(roma.rotmat_to_unitquat(joint_rotations(angles)))
-    flips = torch.cat([quats[:1, :, 0], (quats[1:] * quats[:-1]).sum(-1)]) < 0
-    quats = quats * (1 - 2 * flips).cumprod(0)[..., None]
-    return Motion(pelvis_positions.float().numpy(), quats.float().numpy(), confidence)
+    """A result's motion from [frames, freedoms] radians."""
+    return Motion(pelvis_positions.float().numpy(), quats_of(joint_rotations(angles)), confidence)
 
 
 def angles_of(motion: Motion) -> Tensor:
@@ -113,7 +110,7 @@ def posed_vertices(horse: Horse, motion: Motion, rows: slice | list[int] | np.nd
 
 
 def posed_skeleton(horse: Horse, motion: Motion, rows: slice | list[int] | np.ndarray) -> PosedSkeleton:
-    rotations = _rotations(motion.quats_parent_joint[rows])
+    rotations = rotations_of(motion.quats_parent_joint[rows])
     return pose_skeleton(torch.tensor(horse.joints), rotations, torch.tensor(motion.pelvis_positions[rows]))
 
 
@@ -123,7 +120,7 @@ def _posed_strands(
     rest, parents = torch.tensor(strands.points), body.Ts_world_rest[:, torch.tensor(strands.parents)]
     roots, turns = rest[:, 0], torch.eye(3).expand(1, 1, rest.shape[1] - 1, 3, 3)
     if motion.hair_quats is not None and motion.hair_shifts is not None:
-        roots, turns = roots + torch.tensor(motion.hair_shifts[rows]), _rotations(motion.hair_quats[rows])
+        roots, turns = roots + torch.tensor(motion.hair_shifts[rows]), rotations_of(motion.hair_quats[rows])
     rotations, heads = [parents[..., :3]], [(parents[..., :3] @ roots[..., None])[..., 0] + parents[..., 3]]
     for turn, bone in zip(turns.unbind(2), rest.diff(dim=1).unbind(1), strict=True):
         rotations.append(rotations[-1] @ turn)
@@ -135,5 +132,12 @@ def _posed_strands(
     )
 
 
-def _rotations(quats: np.ndarray) -> Tensor:
+def rotations_of(quats: np.ndarray) -> Tensor:
     return roma.unitquat_to_rotmat(roma.quat_wxyz_to_xyzw(torch.tensor(quats)))
+
+
+def quats_of(rotations: Tensor) -> np.ndarray:
+    """Of [frames, ..., 3, 3]. Neighbouring frames' lie in one hemisphere."""
+    quats = roma.quat_xyzw_to_wxyz(roma.rotmat_to_unitquat(rotations))
+    flips = torch.cat([quats[:1, ..., 0], (quats[1:] * quats[:-1]).sum(-1)]) < 0
+    return (quats * (1 - 2 * flips).cumprod(0)[..., None]).float().numpy()

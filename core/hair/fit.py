@@ -20,12 +20,20 @@ TAIL_SINKING = 0.1
 """In withers heights."""
 
 
-def fit_hair(result: Result, video: Video) -> Result:
-    """The result with hair that follows the masks where they show it, and swings freely elsewhere."""
-    result, guides = replace(result, horse=replace(result.horse, hair=None)), None
+def fit_hair(result: Result, video: Video, restyle: bool = True) -> Result:
+    """The result with hair that follows the masks where they show it, and swings freely elsewhere.
+
+    Unless it may `restyle` them, mane and tail keep their length and their bones.
+    """
+    given, result, guides = result.horse, replace(result, horse=replace(result.horse, hair=None)), None
     if len(seen_rows(result)):
-        result, guides = _follow_outlines(replace(result, horse=fit_mane(result, video)))
-    hair, skeleton = rig_hair(result.horse), posed_skeleton(result.horse, result.motion, slice(None))
+        result, guides = _follow_outlines(replace(result, horse=fit_mane(result, video)) if restyle else result)
+    if not restyle:
+        result = replace(result, horse=given)
+    hair, skeleton = (
+        result.horse.hair or rig_hair(result.horse),
+        posed_skeleton(result.horse, result.motion, slice(None)),
+    )
     quats, shifts = swing(hair.strands, skeleton.Ts_world_rest.numpy(), result.footage.true_times_s, guides=guides)
     motion = replace(result.motion, hair_quats=quats, hair_shifts=shifts)
     return replace(result, horse=replace(result.horse, hair=hair), motion=motion)

@@ -8,7 +8,7 @@ import torch
 
 from ..animoformer.network import WINDOW
 from ..animoformer.predict import guess_motion
-from ..body.model import motion_of
+from ..body.model import motion_of, quats_of
 from ..body.skeleton import PUBLIC_LANDMARKS
 from ..camera.path import CameraPath
 from ..progress import Progress
@@ -20,6 +20,7 @@ from ..varen.muscles import add_muscles
 from .estimate import ANGLES, PELVIS, Estimate
 from .fit import Problem, fit
 from .gaps import fill_gaps, standing
+from .known import NO_SHAPE, KnownHorse, ScaledCamera
 from .landmarks import LEG_LANDMARKS, LandmarkTargets, clarity_of
 from .mounts import CameraTerms
 from .outline import OutlineTargets
@@ -37,17 +38,43 @@ LEGS_SEEN = 0.6
 def solve_motion(
     footage: Footage, evidence: Evidence, camera: CameraPath, settings: Settings, progress: Progress
 ) -> tuple[Horse, Motion, Camera]:
-    # A user's world may have its origin far away, where the fit's steps and its precision would not do.
-    origin = camera.positions[0] * (1, 1, 0) * camera.tracked
-    problem, estimate = fit_clip(footage, evidence, replace(camera, positions=camera.positions - origin), progress)
+    camera, origin = _from_near_by(camera)
+    problem, estimate = fit_clip(footage, evidence, camera, progress)
     if varen := settings.varen and load_varen(Path(settings.varen)):
         problem, estimate = fit_varen(varen, problem, estimate, progress)
     horse, motion, solved = in_metres(problem, estimate, evidence, settings.withers_height)
     if varen:
         horse, motion = add_muscles(varen, estimate.shape, horse, motion)
+    return horse, *_moved(motion, solved, origin)
+
+
+def solve_take(
+    horse: Horse, footage: Footage, evidence: Evidence, camera: CameraPath, progress: Progress
+) -> tuple[Horse, Motion, Camera]:
+    """The motion of a horse whose shape and height are known."""
+    known, (camera, origin) = KnownHorse(horse), _from_near_by(camera)
+    problem, start = pose_problem(footage, evidence, camera)
+    problem, start = replace(problem, surface=known.surface, priors=known.priors), replace(start, shape=NO_SHAPE)
+    if camera.tracked:
+        problem, travel = replace(problem, camera=ScaledCamera.of(camera)), 1 / horse.withers_height
+        start.values[:, PELVIS] += (travel - start.travel) * start.path * torch.tensor([1, 1, 0])
+        start = replace(start, travel=travel)
+    problem, estimate = fit(problem, start, progress)
+    _, motion, solved = in_metres(problem, estimate, evidence, horse.withers_height)
+    motion = replace(motion, quats_parent_joint=quats_of(known.rotations(estimate.values[:, ANGLES])))
+    return horse, *_moved(motion, solved, origin)
+
+
+def _from_near_by(camera: CameraPath) -> tuple[CameraPath, np.ndarray]:
+    """A user's world may have its origin far away, where the fit's steps and its precision would not do."""
+    origin = camera.positions[0] * (1, 1, 0) * camera.tracked
+    return replace(camera, positions=camera.positions - origin), origin
+
+
+def _moved(motion: Motion, camera: Camera, origin: np.ndarray) -> tuple[Motion, Camera]:
     motion.pelvis_positions[:] += origin
-    solved.T_world_camera[:, :3, 3] += origin
-    return horse, motion, solved
+    camera.T_world_camera[:, :3, 3] += origin
+    return motion, camera
 
 
 def fit_clip(footage: Footage, evidence: Evidence, camera: CameraPath, progress: Progress) -> tuple[Problem, Estimate]:

@@ -35,7 +35,11 @@ def add_muscles(varen: Varen, shape: Tensor, horse: Horse, motion: Motion) -> tu
     weights, directions = _fewest_directions(_features(varen, quats[:, 1:], betas), basis)
     offsets = np.array([body.blend @ direction.view(-1, 3).numpy() for direction in directions], np.float32)
     return (
-        replace(body.resting.horse(shape, metres), pose_offsets=offsets if len(offsets) else None),
+        replace(
+            body.resting.horse(shape, metres),
+            pose_offsets=offsets if len(offsets) else None,
+            stance_quats=roma.quat_xyzw_to_wxyz(stance).numpy(),
+        ),
         replace(
             motion,
             quats_parent_joint=roma.quat_xyzw_to_wxyz(quats).numpy(),

@@ -29,10 +29,7 @@ class Stills:
 
     @classmethod
     def of_folder(cls, folder: Path) -> "Stills":
-        paths = [path for path in folder.iterdir() if path.suffix.lower() in PHOTO_SUFFIXES and path.name[0] != "."]
-        if not paths:
-            raise HoofprintError(f"{folder} holds no pictures. Give a video, a photo or a folder of numbered pictures.")
-        return cls("sequence", sorted(paths, key=_natural_order))
+        return cls("sequence", pictures_in(folder))
 
     def read(self, frames: list[int], size: tuple[int, int]) -> Iterator[np.ndarray]:
         for path in (self.paths[frame] for frame in frames):
@@ -45,21 +42,33 @@ class Stills:
             yield np.array(image.resize(size, Image.Resampling.HAMMING))
 
 
+def pictures_in(folder: Path) -> list[Path]:
+    paths = [path for path in folder.iterdir() if path.suffix.lower() in PHOTO_SUFFIXES and path.name[0] != "."]
+    if not paths:
+        raise HoofprintError(f"{folder} holds no pictures. Give a video, a photo or a folder of numbered pictures.")
+    return sorted(paths, key=_natural_order)
+
+
 def _natural_order(path: Path) -> list[str | int]:
     """Puts 9.png before 10.png."""
     return [int(part) if part.isdecimal() else part.lower() for part in re.split(r"(\d+)", path.name)]
 
 
-def _load(path: Path) -> Image.Image:
-    """Upright, opaque 8-bit RGB."""
+def read_picture(path: Path) -> Image.Image:
+    """Upright, in its own mode."""
     try:
         with Image.open(path) as stored:
-            image = ImageOps.exif_transpose(stored)
+            return ImageOps.exif_transpose(stored)
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         cause = getattr(error, "strerror", None) or "it is damaged, cut short, too large or of an unknown format"
         raise HoofprintError(
             f"{path} cannot be read as a picture: {cause}. Copy it again, or export it as JPEG or PNG."
         ) from error
+
+
+def _load(path: Path) -> Image.Image:
+    """Upright, opaque 8-bit RGB."""
+    image = read_picture(path)
     if image.mode.startswith("I;16"):  # Pillow would clip 16-bit grey, not scale it
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     if image.has_transparency_data:

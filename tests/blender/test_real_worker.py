@@ -6,7 +6,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 import pytest
-from looking import contents, part, vertices
+from looking import contents, part, pixels, vertices
 
 pytest.importorskip("torch")
 
@@ -14,6 +14,7 @@ from hoofprint.core.body.model import posed_vertices
 from hoofprint.core.perception.backbone import download_backbone
 from hoofprint.core.pipeline import reconstruct
 from hoofprint.core.settings import Settings
+from hoofprint.scene.solves import solve_of
 
 
 @pytest.fixture(autouse=True)
@@ -43,3 +44,31 @@ def test_bad_footage_gives_a_message_and_changes_nothing(scene, tmp_path):
         with pytest.raises(RuntimeError, match=f"{name}.*{cause}|{cause}.*{name}"):
             bpy.ops.hoofprint.reconstruct()
         assert contents() == before and not Path(scene.hoofprint.results_folder).exists()
+
+
+def test_re_solve_brings_the_scenes_landmark_to_its_pin(api, trot, scene):
+    scene.hoofprint.match_scene = True
+    bpy.ops.hoofprint.import_result(filepath=str(Path(__file__).with_name("trot.hoofprint.npz")))
+    hoof = part("mesh")["landmarks"]["fore_hoof.L"].to_list()
+    far, wanted = vertices("mesh", 60), pixels([vertices("mesh", 14)[hoof].mean(0)], scene.camera)[0] + (12, -15)
+    bpy.ops.hoofprint.pin_landmark(landmark="fore_hoof.L", pixel=wanted)
+    assert bpy.ops.hoofprint.resolve() == {"FINISHED"}
+    assert np.abs(pixels([vertices("mesh", 14)[hoof].mean(0)], scene.camera)[0] - wanted).max() < 1
+    assert (vertices("mesh", 60) == far).all()
+
+
+def test_the_button_adds_another_take_and_a_second_horse(repository, scene):
+    options = scene.hoofprint
+    bpy.ops.hoofprint.import_result(filepath=str(Path(__file__).with_name("trot.hoofprint.npz")))
+    options.footage, options.relation = str(repository / "demo" / "horse.mp4"), "TAKE"
+    options.use_range, options.first_frame, options.last_frame, options.avatar = True, 11, 16, False
+    bpy.ops.hoofprint.reconstruct()
+    first = part("armature")
+    assert first.animation_data.action.frame_range[:] == (1, 6) and len(first.animation_data.nla_tracks) == 1
+
+    options.relation, options.use_horse, options.horse_frame = "BESIDE", True, 11
+    options.horse_point = solve_of(bpy.data.collections["Horse"]).raw().evidence.landmarks[0, 2:4].mean(0) + (0, 25)
+    bpy.ops.hoofprint.reconstruct()
+    scene.frame_set(3)
+    second = bpy.data.objects["Horse 2"]  # the clip has only one, so it is found in the first one's place
+    assert (second.pose.bones["Pelvis"].head - first.pose.bones["Pelvis"].head).length < 0.3

@@ -1,0 +1,1 @@
+"""What the user knows better than the networks, and the solve that takes it in."""
