@@ -26,12 +26,14 @@ BACKDROPS = [
     (Backdrop.SHADOW.value, "Shadow", "The horse's shadow over transparency"),
     (Backdrop.NONE.value, "None", "The horse alone over transparency"),
 ]
+SIZE = {"name": "Size", "description": "In pixels: 1920x1080, or the longer side. By default the footage's, or 960x540"}
 WHOLE_SCENE = {"name": "Whole Scene", "description": "Render the scene's other horses, objects and lamps too"}
 
 
 class HoofprintRenderOptions(bpy.types.PropertyGroup):
     view: EnumProperty(name="View", items=VIEWS)
     backdrop: EnumProperty(name="Backdrop", items=BACKDROPS)
+    size: StringProperty(**SIZE)
     whole_scene: BoolProperty(**WHOLE_SCENE)
 
 
@@ -44,7 +46,7 @@ class HOOFPRINT_OT_add_view(HorseOperator):
 
     def work(self, context: bpy.types.Context, horse: bpy.types.Collection) -> str:
         options = context.scene.hoofprint_render
-        shot = Shot(View(options.view), Backdrop(options.backdrop), whole_scene=options.whole_scene)
+        shot = Shot(View(options.view), Backdrop(options.backdrop), options.size, whole_scene=options.whole_scene)
         view = add_view(context.scene, horse, shot)
         name, suffix = bpy.path.clean_name(view.name), ".mp4" if shot.opaque else ""
         paths = (default_folder() / f"{name}{f'-{number}' if number > 1 else ''}{suffix}" for number in count(1))
@@ -84,7 +86,7 @@ class HOOFPRINT_OT_render(HorseOperator):
     filepath: StringProperty(description="A video, a picture, or a folder for frames with alpha")
     view: EnumProperty(items=VIEWS)
     backdrop: EnumProperty(items=[("auto", "Automatic", "As suits the file"), *BACKDROPS])
-    size: StringProperty(description="WIDTHxHEIGHT, or the longer side")
+    size: StringProperty(**SIZE)
     samples: IntProperty(description="0 is as few as look right", min=0)
     first_frame: IntProperty(description="Of the scene. 0 is its first", min=0)
     last_frame: IntProperty(description="Included. 0 is its last", min=0)

@@ -1,10 +1,11 @@
 """Pictures and videos of a horse: over its footage, or from a camera that follows it.
 
 Each view is a Blender scene of its own that shares the horse, so the user's scene keeps its settings. `views` makes
-one, from `follow` or `plate` and from `layers`. `run` renders it into one of the `formats`.
+one, from `follow` or `plate`, `layers` and `compositor`. `run` renders it into one of the `formats`.
 """
 
 from .formats import set_output
+from .layers import is_outdated
 from .run import render, render_file
 from .shot import Backdrop, Shot, View
 from .tracing import log_frames
@@ -15,6 +16,7 @@ __all__ = [
     "Shot",
     "View",
     "add_view",
+    "is_outdated",
     "log_frames",
     "remove_view",
     "render",

@@ -6,7 +6,7 @@ layer, with its own number of samples.
 
 import bpy
 
-from ..roles import ROLE, Role, find_part
+from ..roles import ROLE, Role, find_part, horses_in
 from ..splats import is_native, is_relit, is_switchable
 from ..stage import FLOOR_RADIUS_M
 from .shot import Backdrop, Shot
@@ -40,6 +40,11 @@ def add_layers(
         view.cycles.samples, view.cycles.use_layer_samples = shot.samples, "IGNORE"
 
 
+def is_outdated(view: bpy.types.Scene) -> bool:
+    """Whether it was set up for quads as filmed, and the horse has since been switched to something that has grain."""
+    return not view.view_layers[0].cycles.use_denoising and not all(map(_shines, horses_in(view)))
+
+
 def collect(view: bpy.types.Scene, name: str, objects: list[bpy.types.Object]) -> bpy.types.Collection:
     collection = bpy.data.collections.new(f"{view.name} {name}")
     for part in objects:
@@ -65,6 +70,7 @@ def _holdout(floor: bpy.types.Object, boxed: bool) -> bpy.types.Object:
     holdout.is_holdout, holdout.is_shadow_catcher = True, False
     if boxed:
         holdout.modifiers.new("Sky", "SOLIDIFY").thickness = -FLOOR_RADIUS_M
+        holdout.visible_shadow = holdout.visible_diffuse = holdout.visible_glossy = False
     return holdout
 
 
