@@ -8,7 +8,8 @@ import numpy as np
 import tyro
 
 from ..core.body.skeleton import LANDMARKS
-from ..core.gait.figures import LENGTH, MAX_DIFFS, MIN_DIFFS, TIME
+from ..core.gait.figures import LENGTH, MAX_DIFFS, MIN_DIFFS, STANCES, TIME
+from ..core.gait.notes import END_ON_DEGREES, view_of
 from ..core.gait.signals import PARTS
 from ..core.gait.visits import Findings, Visit, measure
 from ..core.result import Result
@@ -19,7 +20,7 @@ from .runs import Reuse, in_parallel, reconstructed
 
 FINER = 8
 """The truth is sampled so many times in each frame."""
-FIGURES = ("gait", "lead", "strides", "time_error", "time_2", "length_error", "contacts_1", "extra")
+FIGURES = ("view", "gait", "lead", "time_error", "time_2", "length_error", "contacts_1", "extra", "stance_bias")
 ASYMMETRIES = tuple(f"{part}_{figure}" for part in PARTS for figure in ("true", "found", "error"))
 
 
@@ -34,17 +35,19 @@ def true_findings(script: Script, result: Result) -> Findings:
 
 def score(script: Script, result: Result) -> Figures:
     found, true = measure(Visit(script.action, result)), true_findings(script, result)
-    figures: Figures = {"gait": [100.0 * (found.gait == script.gait)], **_contacts(found, true)}
+    figures: Figures = {"gait": [100.0 * (found.gait == script.gait)], "view": [view_of(true).degrees_from_side]}
+    figures |= _contacts(found, true)
     if true.lead:
         figures["lead"] = [100.0 * (found.lead == true.lead)]
     if not true.groups:
         return figures
-    figures["strides"] = [len(found.groups[0].entries) if found.groups else 0]
     if not found.groups:
         return figures | {"time_2": [0.0]}
     ours, theirs = found.groups[0].spreads, true.groups[0].spreads
     time, length = (100 * abs(ours[figure].mean / theirs[figure].mean - 1) for figure in (TIME, LENGTH))
     figures |= {"time_error": [time], "time_2": [100.0 * (time <= 2)], "length_error": [length]}
+    biases_s = [ours[figure].mean - theirs[figure].mean for figure in STANCES if figure in ours]
+    figures["stance_bias"] = [bias_s * script.fps for bias_s in biases_s]
     for part, diffs in zip(PARTS, zip(MIN_DIFFS, MAX_DIFFS, strict=True), strict=True):
         if diffs[0] in ours and diffs[0] in theirs:
             larger = max(diffs, key=lambda figure: abs(theirs[figure].mean))
@@ -78,7 +81,7 @@ def _run(folder: Path, reuse: Reuse, script: Script) -> tuple[str, Figures]:
 
 
 def main(out: Path, /, clips: int = 28, uneven: int = 12, workers: int = 1, reuse: Reuse = "nothing") -> None:
-    """Print the figures for each clip, for each gait and for all.
+    """Print the figures for each clip, for each gait, for each kind of shot and for all.
 
     Args:
         out: Keeps the videos and the results. Empty it after a change to the generator.
@@ -90,12 +93,13 @@ def main(out: Path, /, clips: int = 28, uneven: int = 12, workers: int = 1, reus
     out.mkdir(parents=True, exist_ok=True)
     scripts = [*map(even_script, range(clips)), *map(uneven_script, range(uneven))]
     scored = list(in_parallel(partial(_run, out, reuse), scripts, workers))
-    by_gait: dict[str, list[Figures]] = {}
-    for script, (_, figures) in zip(scripts[:clips], scored, strict=False):
-        by_gait.setdefault(script.gait, []).append(figures)
-    for part, groups, names in ((scored[:clips], by_gait, FIGURES), (scored[clips:], {}, ("gait", *ASYMMETRIES))):
-        each = {name: [figures] for name, figures in part}
-        print_table(each | groups | {"all": [figures for _, figures in part]}, names)
+    for part, names in ((slice(clips), FIGURES), (slice(clips, None), ("view", "gait", *ASYMMETRIES))):
+        groups = {name: [figures] for name, figures in scored[part]}
+        for script, (_, figures) in zip(scripts[part], scored[part], strict=True):
+            view = "end-on" if figures.get("view", [0])[0] > END_ON_DEGREES else "side or oblique"
+            for group in (script.gait, view, "plain" if script.heading is not None else "any shot", "all"):
+                groups.setdefault(group, []).append(figures)
+        print_table(dict(sorted(groups.items())), names)
         print()
 
 

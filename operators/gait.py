@@ -40,9 +40,16 @@ class HOOFPRINT_OT_gait_report(TaskOperator):
     bl_label = "Gait Report"
     bl_options = {"UNDO"}
 
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        if not active_horse(context):
+            cls.poll_message_set("The scene has no horse")
+            return False
+        return super().poll(context)
+
     def task(self, context: bpy.types.Context) -> Task[str]:
-        options, horse = context.scene.hoofprint_gait, active_horse(context)
-        horses = horses_in(context.scene) if options.side_by_side or not horse else [horse]
+        options, active = context.scene.hoofprint_gait, active_horse(context)
+        horses = [horse for horse in horses_in(context.scene) if options.side_by_side or horse == active]
         page = yield from gait_report(horses, options.chosen_folder(horses), options.overwrite)
         if not bpy.app.background:
             bpy.ops.wm.url_open(url=page.as_uri())

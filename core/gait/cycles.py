@@ -7,6 +7,7 @@ from .signals import Signals
 
 SHARES = np.arange(100) / 100
 """Of the stride, at which curves are sampled."""
+_TRUNK_WEIGHT = 0.6
 _HARMONICS = 3
 """Those above carry little but noise in the trunk's height."""
 
@@ -18,13 +19,16 @@ def curves_of(signals: Signals, values: np.ndarray, rows: slice) -> CubicSpline:
 
 
 def stride_time_s(signals: Signals, rows: slice) -> float:
-    """The delay after which the legs best repeat themselves. Landings alone would give it only to a frame."""
+    """The delay after which legs and trunk best repeat themselves. Landings alone would give it only to a frame."""
     start_s, stop_s = signals.times_s[[rows.start, rows.stop]]
-    delays_s = stop_s - start_s + np.linspace(-1, 1, 81)[:, None] * max(1.5 * signals.frame_s, (stop_s - start_s) / 10)
-    middles_s = start_s + SHARES[15:86:2] * (stop_s - start_s)
-    reaches, ends_s = curves_of(signals, signals.reaches, rows), middles_s + np.stack([-delays_s, delays_s]) / 2
+    span_s = stop_s - start_s
+    delays_s = span_s + np.linspace(-1, 1, 161)[:, None] * max(2 * signals.frame_s, span_s / 8)
+    ends_s = start_s + np.linspace(0, span_s, 41) + np.stack([-delays_s, delays_s]) / 2
     seen = np.interp(ends_s, signals.times_s, signals.seen, left=0, right=0).min(0) == 1
-    changes = np.abs(reaches(ends_s[1]) - reaches(ends_s[0])).sum(2)
+    legs = curves_of(signals, signals.reaches, rows)(ends_s)
+    # Rates of rise, which a drift in height leaves alone. They show even from ahead or behind.
+    trunk = curves_of(signals, signals.heights_m, rows)(ends_s, 1) * span_s / signals.withers_height_m
+    changes = np.abs(legs[1] - legs[0]).sum(2) + _TRUNK_WEIGHT * np.abs(trunk[1] - trunk[0]).sum(2)
     costs = np.where(seen.any(1), (changes * seen).sum(1) / seen.sum(1).clip(1), np.inf)
     return float(delays_s[costs.argmin(), 0])
 

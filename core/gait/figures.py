@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .cycles import differences, from_landing, rise_and_fall, stride_time_s
+from .cycles import SHARES, differences, from_landing, rise_and_fall, stride_time_s
 from .naming import LEADING_GAITS
 from .signals import JOINT_LABELS, JOINT_LEGS, LEG_NAMES, LF, LH, PARTS, Signals
 from .strides import MOSTLY, Stride
@@ -83,7 +83,7 @@ def measure_stride(signals: Signals, stride: Stride, gait: str) -> Measures:
         RATE: 60 / time_s,
         LENGTH: speed * time_s,
         SPEED: speed,
-        AIRBORNE: 100 * np.mean(~signals.contacts[rows].any(1)) * legs.prod(),
+        AIRBORNE: 100 * ((SHARES[:, None] - landings) % 1 > stride.duties).all(1).mean() * legs.prod(),
         TURN: np.degrees(signals.headings[rows.stop] - signals.headings[rows.start]) / span_s,
     }
     for names, values in (

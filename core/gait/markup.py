@@ -24,7 +24,7 @@ ul {{ padding-left: 20px; }}
 .tiles div {{ background: #f1f4f7; border-radius: 6px; padding: 10px 14px; }}
 .tiles dd {{ margin: 0; font-size: 20px; font-weight: 600; }}
 .tiles small {{ display: block; font-size: 13px; font-weight: 400; }}
-.plots {{ grid-template-columns: repeat(auto-fill, minmax(230px, 1fr)); }}
+.plots {{ grid-template-columns: repeat(auto-fill, minmax(210px, 1fr)); }}
 .thirds {{ grid-template-columns: repeat(auto-fill, minmax(max(200px, 30%), 1fr)); }}
 figure {{ margin: 0; }}
 figcaption {{ font-size: 14px; font-weight: 600; }}

@@ -6,21 +6,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..notices import notices_for
+from ..notices import USUAL_HEIGHT_M, notices_for
 from ..settings import Settings
 from .figures import TIME, TURN
+from .naming import usual_tempo
 from .signals import LEG_NAMES, PARTS
 from .strides import Status
 from .visits import Findings
 
 FEW_STRIDES = 8
+SLOWEST = 1.4
+"""A stride's time over its gait's usual one. Only a walk can be much slower."""
 END_ON_DEGREES, TURNING_DEGREES_PER_S = 50, 10
 REASONS = {
-    Status.REJECTED: "rejected by you",
-    Status.FILLED_IN: "with filled-in frames",
-    Status.UNSEEN: "with two or more legs out of sight",
-    Status.JUMP: "over a jump",
-    Status.IRREGULAR: "in which the legs did not each step once and end as they began",
+    Status.REJECTED: "as rejected by you",
+    Status.FILLED_IN: "for filled-in frames",
+    Status.UNSEEN: "because two or more legs were out of sight",
+    Status.JUMP: "as a jump",
+    Status.IRREGULAR: "as irregular (a step is missing or added, or the legs fit no gait)",
 }
 
 
@@ -41,17 +44,17 @@ def view_of(findings: Findings) -> View:
 
 def left_out(findings: Findings) -> list[str]:
     signals, notes = findings.signals, []
-    if filled := int((~signals.seen).sum()):
-        notes.append(f"{filled} of {len(signals.seen)} frames are filled in, not seen, and are left out.")
     for status, reason in REASONS.items():
         if numbers := [str(entry.number) for entry in findings.entries if entry.status == status]:
-            notes.append(f"Left out, {reason}: stride{'s' * (len(numbers) > 1)} {', '.join(numbers)}.")
+            notes.append(f"Left out {reason}: stride{'s' * (len(numbers) > 1)} {', '.join(numbers)}.")
     unseen = Counter(name for group in findings.groups for stride in group.measures for name in stride.unseen)
     notes += [
         f"The {name} was out of sight in {counted(unseen[name], 'used stride')}, and is left out there."
         for name in (*LEG_NAMES, *PARTS)
         if unseen[name]
     ]
+    if filled := int((~signals.seen).sum()):
+        notes.append(f"{filled} of {len(signals.seen)} frames are filled in, not seen, and are left out.")
     return notes
 
 
@@ -62,6 +65,12 @@ def cautions(findings: Findings) -> list[str]:
     if not findings.groups:
         return [*notes, "No whole stride is left to measure, so only the gait is named. Film several in a row."]
     main = findings.groups[0].spreads
+    usual_s = np.sqrt(findings.signals.withers_height_m / USUAL_HEIGHT_M) / usual_tempo(findings.gait)
+    if findings.gait != "walk" and main[TIME].mean > SLOWEST * usual_s:
+        notes.append(
+            f"A stride of this gait usually takes about {usual_s:.1f} s. If the footage is slowed, times and speeds "
+            "are not true: reconstruct it with the rate at which it was filmed."
+        )
     if main[TIME].n < FEW_STRIDES:
         notes.append(f"The figures rest on {counted(main[TIME].n, 'stride')}. Gait trials usually take about 25.")
     if abs(main[TURN].mean) > TURNING_DEGREES_PER_S:
@@ -82,9 +91,14 @@ def limits(findings: Findings) -> list[str]:
         height += ". That is the default: unless it is this horse's measured height, they are only estimates"
     else:
         height += ", as it was given or as a tracked camera set it"
-    timing = f"One frame is {1000 * signals.frame_s:.0f} ms, and a landing or lift-off may be off by that much."
+    timing = f"One frame is {1000 * signals.frame_s:.0f} ms, and a landing or lift-off may be off by that much or more."
+    differences = (
+        "On computer-made clips from the side, MinDiff and MaxDiff are off by up to about 5 mm. They have not been "
+        "checked against sensors on real horses."
+    )
     return [
         *[timing] * (len(signals.times_s) > 1),
+        *[differences] * any(not group.lead for group in findings.groups),
         f"One pixel is {view.mm_per_pixel:.1f} mm at the horse, which is seen {view.degrees_from_side:.0f}° from the "
         "side.",
         f"{height}.",

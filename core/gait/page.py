@@ -20,9 +20,9 @@ PURPOSE = (
     "can come from a turn, a rider, the ground or the measurement itself, and limits from other systems do not apply."
 )
 TERMS = {
-    "Stride": "From one landing of a hoof to its next. Its time is the delay after which the legs repeat themselves.",
-    "Duty factor": "The share of the stride for which a hoof is on the ground.",
-    "Suspension": "The share of the stride for which no hoof is.",
+    "Stride": "From one landing of a hoof to its next. Its time is the delay after which the movement repeats.",
+    "Duty factor": "The share of the stride from the first frame with a hoof on the ground to the last.",
+    "Suspension": "The share of the stride for which no hoof is on the ground.",
     "Head, withers, pelvis": "The heights of the poll, the withers and the top of the croup, less any steady drift.",
     "Travel": "From a stride's lowest position to its highest.",
     "MinDiff": "The low after the left hoof lands, less the low after the right hoof lands: forelegs for head and "

@@ -53,9 +53,11 @@ def _axes(width: float, height: float, left: float, top: float = 0.08) -> Axes:
 
 
 def _small_axes(unit: str) -> Axes:
-    axes = _axes(3.0, 2.1, 0.55)
+    axes = _axes(3.0, 2.1, 0.64)
     axes.set_ylabel(unit)
-    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_locator(
+        MaxNLocator(6, steps=[1, 2, 2.5, 5, 10], integer=unit in ("mm", "Degrees"), min_n_ticks=3)
+    )
     axes.grid(axis="y", linewidth=0.5)
     axes.set_axisbelow(True)
     return axes
@@ -64,25 +66,20 @@ def _small_axes(unit: str) -> Axes:
 def footfall_rows(findings: Findings) -> list[str]:
     """The whole clip, in rows of equal length."""
     times_s, count = findings.signals.times_s, max(ceil(len(findings.entries) / STRIDES_IN_A_ROW), 1)
-    half_s = findings.signals.frame_s / 2
-    edges_s = np.r_[times_s[0] - half_s, (times_s[1:] + times_s[:-1]) / 2, times_s[-1] + half_s]
-    bounds_s = np.linspace(edges_s[0], edges_s[-1], count + 1)
-    return [_footfalls(findings, edges_s, *bounds_s[row : row + 2]) for row in range(count)]
+    bounds_s = np.linspace(times_s[0], times_s[-1], count + 1)
+    return [_footfalls(findings, *bounds_s[row : row + 2]) for row in range(count)]
 
 
 @_as_svg
-def _footfalls(findings: Findings, edges_s: np.ndarray, first_s: float, last_s: float) -> Axes:
+def _footfalls(findings: Findings, first_s: float, last_s: float) -> Axes:
     signals, axes = findings.signals, _axes(10.5, 2.0, 0.8, 0.25)
     for lane, leg in enumerate(_LANES):
-        seen = signals.legs_seen[:, leg]
-        for flags, half, colour in (
-            (seen & signals.contacts[:, leg], 0.3, (LEFT, RIGHT)[leg % 2]),
-            (~seen, 0.5, FAINT),
-        ):
-            spans = [(a, b - a) for a, b in edges_s[runs_of(flags)] if b > first_s and a < last_s]
-            axes.broken_barh(spans, (lane - half, 2 * half), color=colour, linewidth=0)
+        seen, side = signals.legs_seen[:, leg], (LEFT, RIGHT)[leg % 2]
+        for flags, half, colour in ((seen & signals.contacts[:, leg], 0.3, side), (~seen, 0.45, FAINT)):
+            spans = [(a, b - a) for a, b in signals.times_s[runs_of(flags) - (0, 1)] if b >= first_s and a <= last_s]
+            axes.broken_barh(spans, (lane - half, 2 * half), color=colour, linewidth=1)
     for entry in findings.entries:
-        start_s, stop_s = edges_s[[entry.rows.start, entry.rows.stop]]
+        start_s, stop_s = signals.times_s[[entry.rows.start, entry.rows.stop]]
         if stop_s < first_s or start_s > last_s:
             continue
         used = entry.status == Status.USED

@@ -45,5 +45,5 @@ def _protect(paths: list[Path]) -> None:
         ours = hashes if path.name == SUMMARY else hashes.get(path.name) == sha256(path.read_bytes()).hexdigest()
         if not ours:
             raise HoofprintError(
-                f"{path} exists, and is not as Hoofprint wrote it. Choose another folder, or replace it with --overwrite."
+                f"{path} is not as Hoofprint wrote it. Choose another folder, or replace it with --overwrite."
             )

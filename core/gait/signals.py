@@ -1,14 +1,13 @@
 """What the report measures in each frame of a result."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-import torch
+from scipy.spatial.transform import Rotation
 
-from ..body.kinematics import PosedSkeleton, dense_weights, skin
-from ..body.model import posed_skeleton
-from ..body.skeleton import JOINT_NAMES, LANDMARKS, LEGS
-from ..result import Horse, Result
+from ..body.skeleton import JOINT_NAMES, LANDMARKS, LEGS, PARENTS
+from ..result import Horse, Motion, Result
 
 LEG_NAMES = ("left fore", "right fore", "left hind", "right hind")
 """Of `skeleton.LEGS`."""
@@ -34,7 +33,7 @@ class Signals:
     """[frames] True time."""
     seen: np.ndarray
     """[frames] False where the pose is filled in."""
-    legs_seen: np.ndarray
+    leg_confidence: np.ndarray
     """[frames, 4]"""
     parts_seen: np.ndarray
     """[frames, 3] Of `PARTS`."""
@@ -52,6 +51,10 @@ class Signals:
     """[frames, joints] Of `JOINTS`, on the flexor side: 180 is straight."""
     withers_height_m: float
 
+    @cached_property
+    def legs_seen(self) -> np.ndarray:
+        return self.leg_confidence >= SEEN
+
     @property
     def frame_s(self) -> float:
         return float(np.median(np.diff(self.times_s))) if len(self.times_s) > 1 else 0.0
@@ -64,11 +67,10 @@ class Signals:
 
 def signals_of(result: Result) -> Signals:
     """The result must have contacts."""
-    horse, motion = result.horse, result.motion
-    skeleton = posed_skeleton(horse, motion, slice(None))
-    joints = skeleton.joints.double().numpy()
+    footage, horse, motion = result.footage, result.horse, result.motion
+    joints, Rs_world_joint = _posed(horse, motion)
     pelvis, chest = (joints[:, JOINT_NAMES.index(name), :2] for name in ("Pelvis", "Spine2"))
-    forward = skeleton.Rs_world_joint[:, JOINT_NAMES.index("Spine1"), :, 0].double().numpy()
+    forward = Rs_world_joint[:, JOINT_NAMES.index("Spine1"), :, 0]
     headings = np.unwrap(np.arctan2(forward[:, 1], forward[:, 0]))
 
     toes = [JOINT_NAMES.index(f"{leg}Toe") for leg in LEGS]
@@ -78,36 +80,49 @@ def signals_of(result: Result) -> Signals:
     reaches -= (horse.joints[toes] - horse.joints[girdles])[:, 0]
 
     seen = motion.confidence > 0
+    least_s = np.arange(len(seen)) / (10 * footage.fps * footage.slowdown)  # a video may repeat a timestamp
     legs = np.ones((len(seen), 4)) if motion.leg_confidence is None else motion.leg_confidence
     shown = result.evidence.landmark_confidence
     parts = np.stack([shown[:, [LANDMARKS.index(name) for name in names]].max(1) for names in _SHOWN_BY], axis=1)
     return Signals(
-        times_s=result.footage.true_times_s,
+        times_s=np.maximum.accumulate(footage.true_times_s - least_s) + least_s,
         seen=seen,
-        legs_seen=(legs >= SEEN) & seen[:, None],
+        leg_confidence=legs * seen[:, None],
         parts_seen=(parts >= SEEN) & seen[:, None],
         contacts=np.asarray(motion.contacts, bool),
         ground_track=(pelvis + chest) / 2,
         headings=headings,
         reaches=reaches / horse.withers_height,
-        heights_m=_heights(horse, skeleton),
-        angles_deg=np.stack([_angle(horse, skeleton, leg, name) for leg, name in JOINTS], axis=1),
+        heights_m=_heights(horse, joints, Rs_world_joint),
+        angles_deg=np.stack([_angle(joints, Rs_world_joint, leg, name) for leg, name in JOINTS], axis=1),
         withers_height_m=horse.withers_height,
     )
 
 
-def _heights(horse: Horse, skeleton: PosedSkeleton) -> np.ndarray:
+def _posed(horse: Horse, motion: Motion) -> tuple[np.ndarray, np.ndarray]:
+    """As `body.model.posed_skeleton`, whose libraries take longer to import than the whole report takes."""
+    turns = Rotation.from_quat(motion.quats_parent_joint.reshape(-1, 4), scalar_first=True).as_matrix()
+    rotations = turns.reshape(len(motion.confidence), -1, 3, 3)
+    joints = motion.pelvis_positions[:, None].repeat(len(PARENTS), axis=1).astype(float)
+    for joint, parent in enumerate(PARENTS[1:], start=1):
+        joints[:, joint] = joints[:, parent] + rotations[:, parent] @ (horse.joints[joint] - horse.joints[parent])
+        rotations[:, joint] = rotations[:, parent] @ rotations[:, joint]
+    return joints, rotations
+
+
+def _heights(horse: Horse, joints: np.ndarray, Rs_world_joint: np.ndarray) -> np.ndarray:
     poll, withers = (horse.landmark_vertices[horse.landmark_names == name][0, 0] for name in ("poll", "withers"))
     above_pelvis = horse.joints[0] + (0, 0, 0.1 * horse.withers_height)
     marks = [poll, withers, np.linalg.norm(horse.vertices - above_pelvis, axis=1).argmin()]
-    weights = dense_weights(torch.tensor(horse.skin_joints[marks]), torch.tensor(horse.skin_weights[marks]))
-    return skin(skeleton, torch.tensor(horse.vertices[marks]), weights)[..., 2].double().numpy()
+    bones = horse.skin_joints[marks]
+    rises = (Rs_world_joint[:, bones, 2] * (horse.vertices[marks, None] - horse.joints[bones])).sum(3)
+    return ((joints[:, bones, 2] + rises) * horse.skin_weights[marks]).sum(2)
 
 
-def _angle(horse: Horse, skeleton: PosedSkeleton, leg: int, name: str) -> np.ndarray:
+def _angle(joints: np.ndarray, Rs_world_joint: np.ndarray, leg: int, name: str) -> np.ndarray:
     """[frames] Between the bones above and below, seen along the joint's own hinge."""
     joint = JOINT_NAMES.index(f"{LEGS[leg]}Leg1") + (FORE_JOINTS if leg < LH else HIND_JOINTS).index(name)
-    bones = skeleton.joints[:, [horse.parents[joint], joint + 1]] - skeleton.joints[:, [joint]]
-    above, below = (bones @ skeleton.Rs_world_joint[:, joint]).double().numpy().transpose(1, 2, 0)
+    bones = joints[:, [PARENTS[joint], joint + 1]] - joints[:, [joint]]
+    above, below = (bones @ Rs_world_joint[:, joint]).transpose(1, 2, 0)
     between = np.degrees(np.arctan2(below[2], below[0]) - np.arctan2(above[2], above[0]))
     return (_FLEXOR_SIDES.get(name, 1) * between) % 360

@@ -7,9 +7,10 @@ from itertools import pairwise
 import numpy as np
 
 from ..notices import runs_of
+from .naming import fits_a_gait, signs_of
 from .signals import LF, LH, PARTS, RF, RH, Signals
 
-MOSTLY = 0.8
+MOSTLY = 0.9
 """The share of a stride in which a leg or a part must be seen to be measured."""
 FEWEST_FRAMES = 5
 ONE_STANCE = 0.8
@@ -37,15 +38,16 @@ class Stride:
     legs_seen: np.ndarray
     """[4]"""
     duties: np.ndarray
-    """[4] The share of the stride for which each hoof is planted."""
+    """[4] The share of the stride from each hoof's first planted frame to its last."""
     landings: np.ndarray
     """[4] When each lands, as a share of the stride after its first frame."""
 
 
 def find_strides(signals: Signals) -> tuple[int, list[Stride]]:
-    """The leg whose landings give the most usable strides, the left hind for choice, and those strides."""
-    options = {leg: _strides_of(signals, leg) for leg in (LH, RH, LF, RF)}
-    leg = max(options, key=lambda leg: sum(stride.status == Status.USED for stride in options[leg]))
+    """The leg whose landings give about the most usable frames, a hind leg for choice, and its strides."""
+    options = [_strides_of(signals, leg) for leg in range(4)]
+    frames = [sum(s.rows.stop - s.rows.start for s in strides if s.status == Status.USED) for strides in options]
+    leg = next(leg for leg in (LH, RH, LF, RF) if frames[leg] >= MOSTLY * max(frames))
     return leg, options[leg]
 
 
@@ -58,14 +60,16 @@ def _stride(signals: Signals, rows: slice) -> Stride:
     """The stride is taken for a circle, so a stance that runs over its end goes on at its start."""
     times_s, contacts = signals.times_s[rows.start : rows.stop + 1], signals.contacts[rows]
     edges = (times_s - times_s[0]) / (times_s[-1] - times_s[0])
-    duties = np.diff(edges) @ contacts
+    planted, frame = np.diff(edges) @ contacts, 1 / len(contacts)
     centres = np.diff(np.exp(2j * np.pi * edges)) / 2j @ contacts
-    # A hoof lands, on average, half a frame before the first that shows it planted.
-    landings = (np.angle(centres) / (2 * np.pi) - duties / 2 - 0.5 / len(contacts)) % 1
-    one_stance = contacts.any(0) & ~contacts.all(0) & (np.abs(centres) >= ONE_STANCE * np.sin(np.pi * duties))
+    # The fit takes hold of a hoof about half a frame early, and lets go as late.
+    duties = np.maximum(planted - frame, frame / 2)
+    landings = (np.angle(centres) / (2 * np.pi) - (frame + duties) / 2) % 1
+    one_stance = contacts.any(0) & ~contacts.all(0) & (np.abs(centres) >= ONE_STANCE * np.sin(np.pi * planted))
     mismatch = np.abs(signals.reaches[rows.stop] - signals.reaches[rows.start]).max()
     closes = mismatch < LARGEST_MISMATCH * np.ptp(signals.reaches[rows], axis=0).mean()
     legs_seen = signals.legs_seen[rows].mean(0) >= MOSTLY
+    regular = len(contacts) >= FEWEST_FRAMES and closes and one_stance[legs_seen].all()
 
     status = Status.USED
     if not signals.seen[rows.start : rows.stop + 1].all():
@@ -74,7 +78,7 @@ def _stride(signals: Signals, rows: slice) -> Stride:
         status = Status.UNSEEN
     elif jumps(signals, rows):
         status = Status.JUMP
-    elif len(contacts) < FEWEST_FRAMES or not closes or not one_stance[legs_seen].all():
+    elif not (regular and fits_a_gait(signs_of(signals, rows))):
         status = Status.IRREGULAR
     return Stride(rows, status, legs_seen, duties, landings)
 

@@ -63,7 +63,7 @@ class Findings:
     visit: Visit
     signals: Signals
     gait: str
-    """The main one: that of most strides, or where no stride can be measured, what the legs show."""
+    """The main one: that of most frames in strides, or where no stride can be measured, what the legs show."""
     lead: str | None
     first_leg: int
     """Its landings part the strides."""
@@ -91,7 +91,8 @@ def measure(visit: Visit) -> Findings:
 def _entries(visit: Visit, signals: Signals, strides: list[Stride]) -> list[Entry]:
     gaits: list[str | None] = []
     for usable, run in groupby(strides, lambda stride: stride.status == Status.USED):
-        gaits += name_gaits([signs_of(signals, stride.rows) for stride in run]) if usable else [None for _ in run]
+        spans = [stride.rows for stride in run]
+        gaits += name_gaits([signs_of(signals, rows) for rows in spans]) if usable else [None] * len(spans)
     entries = []
     for number, (stride, gait) in enumerate(zip(strides, gaits, strict=True), start=1):
         rows = stride.rows
@@ -106,7 +107,7 @@ def _groups(entries: list[Entry]) -> list[Group]:
     for entry in entries:
         gathered[entry.gait, entry.lead].append(entry)
     groups = [Group(gait, lead, members) for (gait, lead), members in gathered.items()]
-    gaits = [entry.gait for entry in entries]
+    gaits = [entry.gait for entry in entries for _ in range(entry.rows.start, entry.rows.stop)]
     return sorted(groups, key=lambda group: (-gaits.count(group.gait), -len(group.entries)))
 
 
@@ -123,5 +124,5 @@ def _without_strides(visit: Visit, signals: Signals) -> tuple[str, str | None]:
         raise HoofprintError(
             f"{visit.name} shows a moving horse in too few frames to tell its gait. Film several strides of video."
         )
-    gait = "canter" if jumps(signals, rows) else name_gaits([signs_of(signals, rows)])[0]
+    gait = "canter" if jumps(signals, rows) else name_gaits([signs_of(signals, rows, one_stride=False)])[0]
     return gait, lead_of(signals, rows, gait)
