@@ -7,7 +7,7 @@ import numpy as np
 
 from ...core.body.skeleton import LEGS
 from ...core.errors import HoofprintError
-from ..hair import bake_hair, has_hair_bones
+from ..hair import STRANDS, bake_hair, has_hair_bones
 from ..keys import CONSTANT, Keys
 from ..poses import played
 from ..roles import armature_of, horses_in
@@ -60,7 +60,7 @@ def retarget(
         if armature_of(horse) == target:
             _key_contacts(keys, target, frames, solved.contacts)
             if has_hair_bones(horse):
-                bake_hair(horse, int(np.floor(frames[0])), int(np.ceil(frames[-1])))
+                _swing_hair(horse, frames)
     scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
     return Retargeted(keys.action, notices)
 
@@ -110,6 +110,16 @@ def _settle(keys: Keys, rig: bpy.types.Object, solved: Performance, frames: np.n
     if bones:
         notices.append(f"{rig.name} does not let {', '.join(bones[:4])} follow closely. Check its constraints and map.")
     return notices
+
+
+def _swing_hair(horse: bpy.types.Collection, frames: np.ndarray) -> None:
+    """The keys that hold the hair at rest go first, or they would be spared as the user's own."""
+    armature = armature_of(horse)
+    strands = tuple(f'pose.bones["{name}_' for name in armature.data[STRANDS]["names"]["values"])
+    curves = armature.animation_data.action.layers[0].strips[0].channelbags[0].fcurves
+    for curve in [curve for curve in curves if curve.data_path.startswith(strands)]:
+        curves.remove(curve)
+    bake_hair(horse, int(np.floor(frames[0])), int(np.ceil(frames[-1])))
 
 
 def _key_contacts(keys: Keys, armature: bpy.types.Object, frames: np.ndarray, contacts: np.ndarray) -> None:

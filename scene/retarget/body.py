@@ -9,11 +9,13 @@ from ...core.body.skeleton import LEGS
 from ...core.errors import HoofprintError
 from ...core.hair.swing import unit
 from .bone_map import BoneMap, leg_of
-from .geometry import UP, angle_between, arcs, move_of
+from .geometry import LEFT, UP, angle_between, arcs, move_of
 from .skeleton import Skeleton
 
 LEAN_OF_LEG, LEAN_OF_CANNON = np.radians([18, 20])
 """Beyond these, a leg was not modelled standing."""
+HEEL_AND_TOE = np.array([-0.3, 0.9])
+"""Where nothing shows a hoof, its sole reaches so far forward of its joint, in heights of that."""
 
 
 @dataclass(frozen=True)
@@ -109,9 +111,12 @@ def _known_sole(skeleton: Skeleton, chain: list[str], length: float) -> np.ndarr
         points = np.concatenate(skin)
         depths = points @ unit(joint - skeleton.heads[chain[-2]])
         return points[depths > depths.max() - 0.15 * length]
-    ends = skeleton.extent(chain[-1])
-    distances = np.linalg.norm(ends - joint, axis=1)
-    return ends[[distances.argmax()]] if distances.max() > 0.01 * length else ends[:0]
+    tips = [skeleton.heads[bone] for bone in skeleton.family(chain[-1])]
+    if chain[-1] in skeleton.tails:
+        tip, floor = skeleton.tails[chain[-1]], skeleton.T_space_armature[2, 3]
+        if not joint[2] > floor > tip[2] + 0.02 * length:  # an importer makes up the length of a last bone
+            tips.append(tip)
+    return np.array(tips)[np.linalg.norm(tips - joint, axis=1) > 0.01 * length]
 
 
 def _leg(skeleton: Skeleton, bones: BoneMap, sole: np.ndarray, hoof_height: float, on_floor: bool) -> Leg:
@@ -122,6 +127,7 @@ def _leg(skeleton: Skeleton, bones: BoneMap, sole: np.ndarray, hoof_height: floa
     upright = angle_between(lean, -UP) < LEAN_OF_LEG and (on_floor or angle_between(cannon, -UP) < LEAN_OF_CANNON)
     stands = bool(upright and lift < 0.03 * length)
     if not len(sole):
-        sole = joints[-1:] + hoof_height * (-UP if stands else unit(joints[-1] - joints[-2]))
+        down, size = -UP if stands else unit(joints[-1] - joints[-2]), min(hoof_height, 0.08 * length)
+        sole = joints[-1] + hoof_height * down + size * HEEL_AND_TOE[:, None] * np.cross(down, LEFT)
     depths = sole @ (-UP if stands else unit(joints[-1] - joints[-2]))
     return Leg(bones, np.r_[joints, [sole[depths > depths.max() - 0.02 * length].mean(0)]], sole, stands)

@@ -15,6 +15,8 @@ from .rigify_bones import control, is_generated
 @dataclass(frozen=True)
 class Controls:
     moves: Moves = field(default_factory=dict)
+    resting: set[str] = field(default_factory=set)
+    """Those that would disturb the others if they were left posed."""
     followers: Moves = field(default_factory=dict)
     """Bones with no keys, which constraints are known to move so."""
     turning: set[str] = field(default_factory=set)
@@ -29,7 +31,7 @@ def controls_of(rig: bpy.types.Object, solved: Performance) -> Controls:
     moves = dict(solved.moves)
     for name, leg in zip(LEGS, solved.body.legs, strict=True):
         moves = _ik_controls(rig, solved, leg, solved.body.bones.get(f"{name}_ik")) | moves
-    return Controls(moves)
+    return Controls(moves, {above for bone in moves for above in solved.body.skeleton.lineage(bone)})
 
 
 def _ik_controls(rig: bpy.types.Object, solved: Performance, leg: Leg, follower: str | None) -> Moves:
@@ -108,4 +110,5 @@ def _rigify_controls(rig: bpy.types.Object, solved: Performance) -> Controls:
     if "root" in moves:
         followers |= {bone.name: moves["root"] for bone in have if not bone.parent}
     moves = {bone: Ts for bone, Ts in (turned | placed).items() if bone in have and Ts is not None}
-    return Controls(moves, followers, moves.keys() - placed.keys(), settings)
+    resting = {bone.name for bone in have if not bone.name.startswith("MCH-")}
+    return Controls(moves, resting, followers, moves.keys() - placed.keys(), settings)

@@ -26,9 +26,10 @@ def find_head(skeleton: Skeleton, free: list[str], half_trunk: float, height: fl
         return {}
     sizes = {line[0]: len(skeleton.family(line[0])) for line in lines}
     line = max(lines, key=lambda line: (min(sizes[line[0]], 3), skeleton.extent(line[-1])[:, 0].max()))
-    line = line[next((row for row, bone in enumerate(line) if skeleton.heads[bone][0] > 0.9 * half_trunk), 0) :]
+    while len(line) > 2 and _is_in_chest(*skeleton.joints(line[:2]), half_trunk):
+        line = line[1:]
     ends = np.r_[skeleton.extent(line[-1]), skeleton.skin.get(line[-1], np.empty((0, 3)))]
-    points = np.r_[skeleton.joints(line), ends[[ends[:, 0].argmax()]]]
+    points = np.r_[skeleton.joints(line), ends[[np.linalg.norm(ends - ends[0], axis=1).argmax()]]]
     shares = 1 - arcs(points)[:-1] / max(arcs(points)[-1], 1e-9)
     merits = [
         0.25 * min(len(skeleton.children[bone]), 3) + called(bone, "head") + 0.5 * point[2] / height
@@ -47,7 +48,8 @@ def find_head(skeleton: Skeleton, free: list[str], half_trunk: float, height: fl
         aside = [bone for bone in face if sign * offsets[bone][1] > 0.02 and not called(bone, f"eye|{TACK}")]
         ears = [bone for bone in aside if called(bone, "ear")] or [bone for bone in aside if offsets[bone][2] > 0.04]
         if ears := [bone for bone in ears if skeleton.parents[bone] not in ears and bone not in jaws]:
-            bones[f"{side}_ear"] = max(ears, key=lambda bone: skeleton.extent(bone)[:, 2].max())
+            tallest = max(ears, key=lambda bone: skeleton.extent(bone)[:, 2].max())
+            bones[f"{side}_ear"] = min(ears, key=len) if called(tallest, "ear") else tallest
     return bones
 
 
@@ -66,6 +68,11 @@ def find_tail(skeleton: Skeleton, free: list[str], half_trunk: float, height: fl
         return {}
     line = max(lines, key=merit)
     return {"tail": line[0], "tail_tip": line[-1]}
+
+
+def _is_in_chest(head: np.ndarray, tail: np.ndarray, half_trunk: float) -> bool:
+    """A level bone that starts behind the shoulders."""
+    return head[0] < 0.95 * half_trunk and abs(tail[2] - head[2]) < 0.4 * (tail[0] - head[0])
 
 
 def _lines(skeleton: Skeleton, free: list[str], height: float) -> list[list[str]]:

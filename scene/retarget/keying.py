@@ -40,13 +40,13 @@ def key_controls(rig: bpy.types.Object, body: Body, controls: Controls, frames: 
     poses, bones = poses_of(rig, body, controls.moves), rig.pose.bones
     known = poses_of(rig, body, controls.followers) | poses
     parents = {name: _parent_poses(bones[name].bone, known) for name in poses}
-    unkeyed = {name: parent.name for name in poses if (parent := bones[name].parent) and parent.name not in poses}
+    unkeyed = {name: parent.name for name in poses if (parent := bones[name].parent) and parent.name not in known}
     size = body.leg_length / np.linalg.norm(body.T_world_armature[:3, 0])
     stale = _stale_paths(rig)
     for correction in range(CORRECTIONS + 1):
         keys = Keys(rig)
         _key_poses(keys, rig, frames, poses, parents, controls.turning, size)
-        _key_the_rest(keys, rig, frames[:1], stale, controls.settings)
+        _key_the_rest(keys, rig, frames[:1], stale, controls)
         turns, shifts = errors_of(rig, frames, {name: poses[name] for name in unkeyed}) if unkeyed else ([], [])
         off = [
             name
@@ -100,16 +100,17 @@ def _stale_paths(rig: bpy.types.Object) -> set[str]:
     return {curve.data_path for action in actions_of(rig) for slot in action.slots for curve in curves_of(action, slot)}
 
 
-def _key_the_rest(keys: Keys, rig: bpy.types.Object, frame: np.ndarray, stale: set[str], settings: dict) -> None:
+def _key_the_rest(keys: Keys, rig: bpy.types.Object, frame: np.ndarray, stale: set[str], controls: Controls) -> None:
     """A channel with no key would keep whatever another action left in it."""
     keyed = {curve.data_path for curve in curves_of(keys.action, rig.animation_data.action_slot)}
     keyed |= {driver.data_path for driver in rig.animation_data.drivers}
     for bone in rig.pose.bones:
         for name in ("location", ROTATIONS.get(bone.rotation_mode, "rotation_euler"), "scale"):
             path, rest = bone.path_from_id(name), bone.bl_rna.properties[name].default_array[:]
-            if path not in keyed and (path in stale or dist(getattr(bone, name), rest) > 1e-5):
+            posed = bone.name in controls.resting and dist(getattr(bone, name), rest) > 1e-5
+            if path not in keyed and (path in stale or posed):
                 keys.add(bone, name, frame, np.array([rest]))
-    for (name, setting), value in settings.items():
+    for (name, setting), value in controls.settings.items():
         with suppress(KeyError):
             bone = rig.pose.bones[name]
             if bone[setting] != value or bone.path_from_id(f'["{setting}"]') in stale:

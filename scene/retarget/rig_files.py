@@ -26,10 +26,6 @@ def load_rig(path: Path, name: str | None = None, bones: BoneMap | None = None) 
     if not os.path.isfile(path):
         raise HoofprintError(f"{path} is not a file. Check the path.")
     scene, before = bpy.context.scene, set(bpy.data.objects)
-    # Blender would call a newcomer "Horse.001" if there is a "Horse".
-    names = {each: each.name for each in before}
-    for each in before:
-        each.name = "Lent"
     try:
         with quietly():
             rate = _append(path) if path.suffix.lower() == ".blend" else _import(path, scene)
@@ -38,9 +34,6 @@ def load_rig(path: Path, name: str | None = None, bones: BoneMap | None = None) 
     except (RuntimeError, OSError) as error:
         cause = str(error).strip().splitlines()[-1].removeprefix("Error: ").rstrip(".")
         raise HoofprintError(f"{path} cannot be read: {cause}. Export the rig again.") from error
-    finally:
-        for each, own in names.items():
-            each.name = own
     shapes = {bone.custom_shape for bone in rig.pose.bones}
     for each in new:
         for collection in each.users_collection:

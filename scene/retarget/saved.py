@@ -49,6 +49,9 @@ def retarget_file(blend: Path, output: Path, request: Request) -> tuple[list[Pat
     horse, before = horse_named(scene, request.horse), all_data()
     armature, is_scene = armature_of(horse), output.suffix.lower() == ".blend"
     with drafts_of([output], request.overwrite) as (draft,):
+        if not (is_scene or request.reverse):  # or a mesh called "Horse" would be written as "Horse.001"
+            for block in (*horse.objects, *(each.data for each in horse.objects)):
+                block.name = f"Source {block.name}"
         rig, rate = _rig(blend, armature, request, bones)
         bones = guess_map(rig) if bones is None else bones
         if request.reverse:
@@ -128,4 +131,4 @@ def _export_rig(rig: bpy.types.Object, bones: BoneMap, done: Retargeted, path: P
     if path.suffix.lower() == ".fbx":
         write_fbx(stage, path)
     else:
-        write_gltf(stage, path, [done.action.name])
+        write_gltf(stage, path, [done.action.name], baked=not any(bone.constraints for bone in rig.pose.bones))

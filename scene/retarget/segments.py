@@ -13,7 +13,7 @@ class Segment(NamedTuple):
     above_sole: float
     """Along the leg, in lengths of it from its upper joint down."""
     slope: float
-    """Radians forward of straight down."""
+    """Radians forward of straight down. Below the knee it tells nothing."""
     absence: float
     """What it costs to go without."""
 
@@ -24,8 +24,8 @@ FORE = (
     Segment("upper", 1.0, -0.6, NEEDED),
     Segment("lower", 0.74, 0.0, NEEDED),
     Segment("cannon", 0.37, 0.0, 0.05),
-    Segment("pastern", 0.17, 0.4, 0.015),
-    Segment("hoof", 0.07, 0.4, 0.06),
+    Segment("pastern", 0.17, 0.0, 0.015),
+    Segment("hoof", 0.07, 0.0, 0.06),
 )
 HIND = (Segment("upper", 1.0, 0.3, NEEDED), Segment("lower", 0.73, -0.5, NEEDED), *FORE[3:])
 SLOPE_COST, KINK_COST, HEIGHT_COST, INWARD_COST, TIP_COST, SKIP_COST = 0.06, 1.0, 0.2, 0.03, 0.03, 0.01
@@ -49,7 +49,7 @@ def match_segments(lines: np.ndarray, segments: tuple[Segment, ...], trunk_heigh
             cost *= PAW_SHARE
         if segment.name == "hoof":
             return cost + TIP_COST * (above[start] < 0.1 * length and lines[:, start, 2].mean() < 0.022 * length)
-        slopes = np.abs(np.arctan2(chords[:, 0], -chords[:, 2]) - segment.slope).clip(max=1)
+        slopes = np.abs(np.arctan2(chords[:, 0], -chords[:, 2]) - segment.slope).clip(max=1) * (segment not in FORE[3:])
         kink = (above[start] - above[end] - reach) / length
         return (
             cost

@@ -12,6 +12,7 @@ Turns = dict[str, np.ndarray]
 """For each bone, [frames, 3, 3] from its rest, in the world."""
 NATURAL_NECKS = np.radians(25)
 """Two necks that differ by less both carry the head as it should be carried."""
+WIDEST_JAW = np.radians(12)
 
 
 def turns_of(source: Performance, target: Body, pitch: float) -> Turns:
@@ -70,24 +71,23 @@ def _joint(leg: Leg, segment: str) -> tuple[np.ndarray, str]:
 
 
 def _neck(source: Performance, target: Body) -> Turns:
-    """The neck is aligned as a whole, so that it keeps its own arch."""
+    """A neck keeps the arch and carriage that it was modelled with, unless that is far from the source's."""
     theirs, ours = source.body.chain("neck", "head"), target.chain("neck", "head")
     if not theirs or not ours:
         return {}
     resting, joints = source.body.skeleton.joints(theirs), target.skeleton.joints(ours)
     chords = joints[-1] - joints[0], resting[-1] - resting[0]
-    along, alignment, angle = _along(source, theirs, joints), swing(*chords), float(angle_between(*chords))
-    turns = dict(zip(ours, (along @ alignment).swapaxes(0, 1), strict=True))
-    if len(ours) > 1 and len(theirs) > 1:  # each link takes the turn of its middle, and none the head's
-        middles = [(line[1:] + line[:-1]) / 2 for line in (resting, joints)]
-        weights = resampling(*middles)
-        along = nearest_rotations(np.einsum("ts,sfab->tfab", weights, [source.moves[bone] for bone in theirs[:-1]]))
-        turns |= dict(zip(ours, along @ alignment, strict=False))
-    share = np.clip(angle / NATURAL_NECKS - 1, 0, 1)
-    carriage = nearest_rotations(share * alignment + (1 - share) * np.eye(3))
+    share = np.clip(angle_between(*chords) / NATURAL_NECKS - 1, 0, 1)
+    carriage = nearest_rotations(share * swing(*chords) + (1 - share) * np.eye(3))
+    links = _along(source, theirs[:-1] or theirs, joints[:-1] if len(ours) > 1 else joints).swapaxes(0, 1)
+    turns, head = dict(zip(ours, links, strict=False)), nearest_rotations(source.moves[theirs[-1]])
     for part in {"head", "jaw", "L_ear", "R_ear"} & target.bones.keys() & source.body.bones.keys():
-        turns[target.bones[part]] = nearest_rotations(source.moves[source.body.bones[part]]) @ carriage
-    return turns
+        turn = nearest_rotations(source.moves[source.body.bones[part]])
+        if part == "jaw":  # it may be a lip on one rig and the whole mandible on the other
+            opened = head.swapaxes(1, 2) @ turn
+            turn = head @ rotations_of(np.arctan2(opened[:, 0, 2], opened[:, 0, 0]).clip(0, WIDEST_JAW)[:, None] * LEFT)
+        turns[target.bones[part]] = turn
+    return {bone: turn @ carriage for bone, turn in turns.items()}
 
 
 def _tail(source: Performance, target: Body) -> Turns:
