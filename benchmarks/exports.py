@@ -3,6 +3,7 @@
 python -m hoofprint.benchmarks.exports RESULT.hoofprint.npz...
 """
 
+import importlib
 import os
 import sys
 import time
@@ -43,9 +44,13 @@ def read_back(path: Path) -> tuple[float, float, float]:
         (importers | {".abc": bpy.ops.wm.alembic_import}).get(path.suffix, usd)(filepath=str(path))
     scene = bpy.context.scene
     fps = scene.render.fps / scene.render.fps_base
-    if path.suffix == ".bvh":  # by default the importer gives each line a frame, whatever the rate
+    # By default these two importers give each of the file's frames one of the scene's, whatever the two rates.
+    if path.suffix.startswith(".usd"):
+        bpy.utils.expose_bundled_modules()
+        fps = importlib.import_module("pxr.Usd").Stage.Open(str(path)).GetTimeCodesPerSecond()
+    if path.suffix == ".bvh":
         fps = 1 / float(path.read_text().partition("Frame Time:")[2].split()[0])
-    if path.suffix == ".abc":
+    if path.suffix == ".abc" or not rig().animation_data:
         return scene.frame_start, scene.frame_end, fps
     animation = rig().animation_data
     keys = np.concatenate([keys_of(curve)[:, 0] for curve in curves_of(animation.action, animation.action_slot)])
@@ -57,7 +62,7 @@ def rig() -> bpy.types.Object:
 
 
 def body() -> bpy.types.Object:
-    return max((each for each in bpy.context.scene.objects if each.type == "MESH" and each.modifiers), key=_faces)
+    return next(each for each in bpy.context.scene.objects if each.type == "MESH" and "Mesh" in each.name)
 
 
 def points_at(frame: float, joints: bool) -> np.ndarray:
@@ -79,10 +84,6 @@ def figures(first: float, last: float, fps: float, joints: bool) -> Figures:
     return Figures((last - first) / fps, float(start[:, 2].max()), float(np.linalg.norm(travel)))
 
 
-def _faces(mesh: bpy.types.Object) -> int:
-    return len(mesh.data.polygons)
-
-
 def main(results: list[Path]) -> None:
     print("| Clip | Format | Duration | Height | Distance | Seconds | CPU seconds | MB |", "|---" * 8 + "|", sep="\n")
     for result in results:
@@ -98,7 +99,7 @@ def main(results: list[Path]) -> None:
                 errors = 100 * (np.divide(figures(*read_back(paths[0]), joints), truths[joints]) - 1)
                 cells = *(f"{error:+.2f}%" for error in errors), *(f"{each:.1f}" for each in seconds)
                 size = f"{sum(path.stat().st_size for path in paths) / 1e6:.1f}"
-                print("", result.name.partition(".")[0], suffix, *cells, size, "", sep=" | ", flush=True)
+                print(f"| {' | '.join([result.name.partition('.')[0], suffix, *cells, size])} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -24,9 +24,9 @@ class HOOFPRINT_PT_animate(HorsePanel):
         for name in ("in_place", "travelling", "lock_hooves", "make_loop", "resample", "thin_keys"):
             grid.operator(f"hoofprint.{name}")
         if has_ik_bones(armature) and playing and playing.get(IK):
-            grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+            column = layout.column(align=True)
             for leg, name in zip(LEGS, LEG_NAMES, strict=True):
-                grid.prop(armature.pose.bones[TARGETS[leg]], f'["{SWITCH}"]', text=f"{name} IK", slider=True)
+                column.prop(armature.pose.bones[TARGETS[leg]], f'["{SWITCH}"]', text=f"{name} IK", slider=True)
         else:
             layout.operator("hoofprint.add_ik", icon="CON_KINEMATIC")
         if has_ik_bones(armature):

@@ -19,8 +19,7 @@ class Keys:
 
     def __init__(self, owner: bpy.types.ID, action: bpy.types.Action | None = None) -> None:
         self.action = action = action or bpy.data.actions.new(owner.name)
-        slot = next((slot for slot in action.slots if slot.target_id_type == owner.id_type), None)
-        slot = slot or action.slots.new(id_type=owner.id_type, name=owner.name)
+        slot = slot_for(owner, action) or action.slots.new(id_type=owner.id_type, name=owner.name)
         strip = action.layers[0].strips[0] if action.layers else action.layers.new("Layer").strips.new(type="KEYFRAME")
         self._bag = strip.channelbag(slot, ensure=True)
         self.curves = self._bag.fcurves
@@ -58,6 +57,11 @@ class Keys:
         """Make some of the keys of every curve stand out. Each curve has a key for each of the flags."""
         for curve in self.curves:
             mark_keys(curve, marked)
+
+
+def slot_for(owner: bpy.types.ID, action: bpy.types.Action) -> bpy.types.ActionSlot | None:
+    """The action's first for that kind of data."""
+    return next((slot for slot in action.slots if slot.target_id_type == owner.id_type), None)
 
 
 def mark_keys(curve: bpy.types.FCurve, marked: np.ndarray) -> None:

@@ -53,7 +53,7 @@ def sort_bone(bone: bpy.types.PoseBone, name: str) -> bpy.types.BoneCollection:
     return collection
 
 
-def set_shape(bone: bpy.types.PoseBone, shape: str, size: np.ndarray) -> None:
+def set_shape(bone: bpy.types.PoseBone, shape: str, size: np.ndarray, width_px: float = 1.5) -> None:
     """All horses share the shapes, which are in no scene."""
     name = f"WGT-Hoofprint {shape}"
     if not (widget := bpy.data.objects.get(name)):
@@ -64,7 +64,7 @@ def set_shape(bone: bpy.types.PoseBone, shape: str, size: np.ndarray) -> None:
         widget = bpy.data.objects.new(name, bpy.data.meshes.new(name))
         widget.data.from_pydata(points, edges, [])
     bone.custom_shape, bone.use_custom_shape_bone_size, bone.custom_shape_scale_xyz = widget, False, size
-    bone.custom_shape_wire_width = 1.5
+    bone.custom_shape_wire_width = width_px
 
 
 def _fit_shape(bone: bpy.types.PoseBone, skin: np.ndarray) -> None:

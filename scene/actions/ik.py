@@ -47,7 +47,7 @@ def add_ik_bones(armature: bpy.types.Object) -> None:
         target, toe = bones[TARGETS[leg]], bones[f"{leg}Toe"]
         target[SWITCH] = 1.0
         target.id_properties_ui(SWITCH).update(min=0.0, max=1.0, description="0 for FK, 1 for IK")
-        set_shape(target, "Shoe", np.full(3, 1.3 * toe.bone.length))
+        set_shape(target, "Shoe", np.full(3, 2 * toe.bone.length), 3)
         target.custom_shape_translation = (*(toe.bone.head_local - toe.bone.tail_local).xy, 0)
         sort_bone(target, COLLECTIONS[0])
         sort_bone(bones[GOALS[leg]], COLLECTIONS[1]).is_visible = False
@@ -79,7 +79,7 @@ def with_targets(clip: Clip, armature: bpy.types.Object) -> Clip:
     for name in set(skeleton.names) & set(clip.skeleton.names) - set(GOALS.values()):
         values[:, skeleton.index(name)] = clip.values[:, clip.skeleton.index(name)]
     poses = skeleton.poses(values)
-    toes, targets = [skeleton.index(f"{leg}Toe") for leg in LEGS], [skeleton.index(TARGETS[leg]) for leg in LEGS]
+    toes, targets = skeleton.legs[:, -1], [skeleton.index(TARGETS[leg]) for leg in LEGS]
     poses[:, targets] = poses[:, toes] @ np.linalg.solve(skeleton.rests[toes], skeleton.rests[targets])
     values[:, targets] = skeleton.values(poses)[:, targets]
     keyed = {(name, channel) for name in TARGETS.values() for channel in ("location", "rotation_quaternion")}

@@ -9,7 +9,6 @@ from ...core.errors import HoofprintError
 from ...core.notices import runs_of
 from ..reach import reach
 from .clip import Clip, Curve
-from .skeleton import LEG_BONES, LEG_PARTS
 from .travel import placements
 
 EASE = np.array([1.0, 1.0, 0.3, 1.0])
@@ -30,21 +29,28 @@ def locked(clip: Clip) -> Clip:
             f"{clip.name} does not say when its hooves are planted. Key the armature's contact_LF, contact_RF, "
             "contact_LB and contact_RB, or choose an action from a solve."
         )
-    skeleton, poses, curves = clip.skeleton, clip.poses, dict(clip.curves)
-    Ts = placements(np.zeros((len(poses), 3)) if clip.travel is None else clip.travel)
-    toes, heads = skeleton.tips(Ts[:, None] @ poses), poses[..., :3, 3]
-    for leg, contact in zip(LEGS, CONTACTS, strict=True):
-        bones = [skeleton.index(leg + part) for part in LEG_PARTS]
+    skeleton, curves, steps = clip.skeleton, dict(clip.curves), []
+    Ts = placements(np.zeros((len(clip.frames), 3)) if clip.travel is None else clip.travel)
+    tips = skeleton.tips(Ts[:, None] @ clip.poses)
+    for bones, contact in zip(skeleton.legs, CONTACTS, strict=True):
         lifted = LIFTED * skeleton.lengths[bones].sum()
-        steps, held = _steps(toes[:, bones[-1]], curves[contact] > 0.5, lifted, clip.is_loop)
-        joints, curves[contact] = heads[:, bones], held.astype(float)
-        goals = joints[:, -1] + (steps[:, None] @ Ts[:, :3, :3])[:, 0]
-        turns = reach(joints, poses[:, bones[1], :3, 0], goals, EASE)
+        step, held = _steps(tips[:, bones[-1]], curves[contact] > 0.5, lifted, clip.is_loop)
+        curves[contact] = held.astype(float)
+        steps.append(step)
+    return replace(with_hooves_moved(clip, np.stack(steps, 1) @ Ts[:, :3, :3]), curves=curves)
+
+
+def with_hooves_moved(clip: Clip, steps: np.ndarray) -> Clip:
+    """By [rows, legs, 3], without turning them."""
+    poses, values, legs = clip.poses, clip.values.copy(), clip.skeleton.legs
+    heads = poses[..., :3, 3]
+    for leg, bones in enumerate(legs):
+        joints = heads[:, bones]
+        turns = reach(joints, poses[:, bones[1], :3, 0], joints[:, -1] + steps[:, leg], EASE)
         poses[:, bones[:-1], :3, :3] = turns @ poses[:, bones[:-1], :3, :3]
         heads[:, bones[1:]] = joints[:, :1] + (turns @ np.diff(joints, axis=1)[..., None])[..., 0].cumsum(1)
-    values, legs = clip.values.copy(), [skeleton.index(name) for name in LEG_BONES]
-    values[:, legs] = skeleton.values(poses)[:, legs]
-    return replace(clip, values=values, curves=curves)
+    values[:, legs] = clip.skeleton.values(poses)[:, legs]
+    return replace(clip, values=values)
 
 
 def _steps(toe: np.ndarray, planted: np.ndarray, lifted: float, is_loop: bool) -> tuple[np.ndarray, np.ndarray]:

@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...core.body.skeleton import JOINT_NAMES, LEGS
+from ...core.body.skeleton import JOINT_NAMES
 from ...core.errors import HoofprintError
 from .clip import Clip
 from .locking import has_contacts, locked
+from .straightening import straightened, upright
 from .timing import resampled
-from .travel import in_place, placements, travelling, trunk_of
+from .travel import in_place, travelling, trunk_of
 
 SHORTEST_STRIDE_ROWS, LONGEST_STRIDE_S = 5, 8.0
 """The second allows for slow motion."""
@@ -37,7 +38,7 @@ def looped(clip: Clip) -> Clip:
         for curve, each in whole.curves.items()
     }
     values, frames = _closed(whole.values, first, last), whole.frames[: len(stride.frames)]
-    loop = _straightened(replace(stride, frames=frames, values=values, curves=curves, is_loop=True))
+    loop = upright(straightened(replace(stride, frames=frames, values=values, curves=curves, is_loop=True)))
     if has_contacts(loop):  # closing and straightening moved the hooves
         loop = locked(loop)
     return travelling(loop) if clip.travel is None else loop
@@ -52,7 +53,7 @@ def best_stride(clip: Clip) -> tuple[int, int]:
     skeleton, confidence = clip.skeleton, clip.confidence
     tips = skeleton.tips(clip.poses)
     centre, heading = trunk_of(skeleton, skeleton.rests)
-    hooves = tips[:, [skeleton.index(f"{leg}Toe") for leg in LEGS]] @ [np.cos(heading), np.sin(heading), 0]
+    hooves = tips[:, skeleton.legs[:, -1]] @ [np.cos(heading), np.sin(heading), 0]
     body = tips[:, [skeleton.index(name) for name in JOINT_NAMES]].reshape(len(tips), -1)
     covered = np.abs(np.diff(hooves, axis=0, prepend=hooves[:1])).cumsum(0)
     speeds, doubt = _slopes(body), (1 - confidence).cumsum()
@@ -91,20 +92,3 @@ def _closed(array: np.ndarray, first: int, last: int) -> np.ndarray:
 
 def _slopes(array: np.ndarray) -> np.ndarray:
     return np.gradient(array, axis=0) if len(array) > 1 else np.zeros_like(array)
-
-
-def _straightened(loop: Clip) -> Clip:
-    """It goes the way that the horse faces at rest, at an even speed."""
-    assert loop.travel is not None
-    skeleton, poses = loop.skeleton, loop.poses
-    centre, heading = trunk_of(skeleton, skeleton.rests)
-    Ts = placements(loop.travel)
-    steps = np.diff(Ts @ [*centre, 1], axis=0)
-    x, y = np.einsum("ra,rab->b", steps[:, :2], Ts[1:, :2, :2] + Ts[:-1, :2, :2]) / 2
-    # A horse on a circle does not go quite the way it faces. One that backs up keeps its facing.
-    crab = (np.arctan2(y, x) - heading + np.pi / 2) % np.pi - np.pi / 2
-    (turn,) = placements(np.array([[0, 0, -crab]]))
-    turn[:3, 3] = centre - turn[:3, :3] @ centre
-    poses[:, skeleton.parents >= 0] = turn @ poses[:, skeleton.parents >= 0]
-    travel = np.outer(loop.times_s / loop.times_s[-1], [*(turn[:2, :2] @ [x, y]), 0])
-    return replace(loop.posed(poses), travel=travel)

@@ -5,7 +5,7 @@ Those of its first solve have an action of their own. A derived action keeps the
 
 import bpy
 
-from ..keys import curves_of
+from ..keys import curves_of, slot_for
 from ..roles import SOLVE, Role, find_part
 from ..takes import actions_of, stash
 
@@ -40,4 +40,4 @@ def _muscles_for(
         return None, None
     own = [each for each in actions_of(shapes) if all(slot.target_id_type == "KEY" for slot in each.slots)]
     sources = [action, *own] if action.get(SOLVE) == horse.get(SOLVE) else [action]
-    return next(((each, slot) for each in sources for slot in each.slots if slot.target_id_type == "KEY"), (None, None))
+    return next(((each, slot) for each in sources if (slot := slot_for(shapes, each))), (None, None))

@@ -35,6 +35,11 @@ class Skeleton:
         return self.names.index(name)
 
     @property
+    def legs(self) -> np.ndarray:
+        """[legs, parts] Their bones, down to the hoof."""
+        return np.reshape([self.index(name) for name in LEG_BONES], (len(LEGS), -1))
+
+    @property
     def offsets(self) -> np.ndarray:
         """[bones, 4, 4] Each at rest, from its parent."""
         return np.linalg.inv(self._parents_of(self.rests)) @ self.rests

@@ -37,7 +37,7 @@ def plain_copy(original: bpy.types.Object, collection: bpy.types.Collection, nam
     copy.data, copy.parent, copy.hide_viewport, copy.hide_render = named_copy(original.data, names), None, False, False
     copy.delta_location, copy.delta_scale = (0, 0, 0), (1, 1, 1)
     copy.delta_rotation_euler, copy.delta_rotation_quaternion = (0, 0, 0), (1, 0, 0, 0)
-    copy.matrix_basis = Matrix()
+    copy.matrix_world = Matrix()
     copy.constraints.clear()
     copy.animation_data_clear()
     collection.objects.link(copy)

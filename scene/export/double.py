@@ -31,7 +31,6 @@ UNSEEN = "hoofprint_unseen"
 @dataclass(frozen=True)
 class Double:
     scene: bpy.types.Scene
-    horse: bpy.types.Collection
     armature: bpy.types.Object
     body: bpy.types.Object
     clips: list[Clip]
@@ -76,7 +75,7 @@ def double_of(
         set_rate(scratch, clips[0].fps)
         scratch.frame_start, scratch.frame_end = clips[0].frames[[0, -1]].tolist()
         scratch.frame_set(scratch.frame_start)
-        yield Double(scratch, copy, rig, skin, clips, written)
+        yield Double(scratch, rig, skin, clips, written)
 
 
 def _carried(clip: Clip, skeleton: Skeleton, T_metres_world: np.ndarray, size: float) -> Clip:

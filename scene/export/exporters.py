@@ -9,6 +9,7 @@ import bpy
 from ...core.errors import HoofprintError
 from ..files import quietly
 from .gltf_file import finish_gltf
+from .window import showing
 
 
 def write_gltf(scene: bpy.types.Scene, path: Path, names: list[str] | None = None, baked: bool = False) -> None:
@@ -81,21 +82,11 @@ def write_alembic(scene: bpy.types.Scene, path: Path) -> None:
 
 @contextmanager
 def _exporting(scene: bpy.types.Scene, path: Path) -> Iterator[None]:
-    """They work on the window's scene. Showing one that has no camera takes the viewports out of the camera's view."""
-    window = bpy.context.window or bpy.context.window_manager.windows[0]
-    shown, layer = window.scene, window.view_layer
-    viewports = [space for area in window.screen.areas for space in area.spaces if space.type == "VIEW_3D"]
-    views = [(space, space.camera, space.region_3d.view_perspective) for space in viewports]
     try:
-        window.scene = scene
-        with bpy.context.temp_override(window=window), quietly():
+        with showing(scene), quietly():
             yield
-    except (RuntimeError, AttributeError) as error:  # the second is an exporter that is switched off
+    except (RuntimeError, AttributeError) as error:  # the second is an exporter that is switched off or not built in
         cause = str(error).strip().splitlines()[-1]
         raise HoofprintError(
-            f"Blender could not write {path.name}: {cause}. Check the free space, and that its exporter is enabled."
+            f"Blender could not write {path.name}: {cause}. Check the free space, and that it has this exporter."
         ) from error
-    finally:
-        window.scene, window.view_layer = shown, layer
-        for space, camera, perspective in views:
-            space.camera, space.region_3d.view_perspective = camera, perspective

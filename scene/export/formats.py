@@ -7,7 +7,7 @@ from typing import NamedTuple
 import bpy
 
 from ..actions.clip import TRAVEL
-from ..actions.muscles import shape_keys_of
+from ..keys import slot_for
 from .bvh import write_bvh
 from .double import UNSEEN, Double
 from .dressing import drop_properties, limit_weights, plain_materials, unpack_beside
@@ -34,7 +34,7 @@ def _fbx(double: Double, path: Path) -> None:
     if double.scene.camera:
         double.scene.name = double.actions[0].name
     else:
-        for owner in filter(None, (double.armature, shape_keys_of(double.horse))):
+        for owner in filter(None, (double.armature, double.body.data.shape_keys)):
             _lay_end_to_end(owner, double.actions)
     write_fbx(double.scene, path, by_strips=not double.scene.camera)
 
@@ -77,9 +77,9 @@ def _lay_end_to_end(owner: bpy.types.ID, actions: list[bpy.types.Action]) -> Non
     owner.animation_data_clear()
     track, start = owner.animation_data_create().nla_tracks.new(), 0
     for action in actions:
-        if any(slot.target_id_type == owner.id_type for slot in action.slots):
+        if slot := slot_for(owner, action):
             strip = track.strips.new(action.name, start, action)
-            strip.name, strip.extrapolation = action.name, "NOTHING"
+            strip.name, strip.action_slot, strip.extrapolation = action.name, slot, "NOTHING"
         start += round(action.frame_range[1]) + 2
 
 

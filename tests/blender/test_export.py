@@ -78,7 +78,7 @@ def test_a_saved_scenes_frames_count_from_the_videos_start(blend, result, expect
 @pytest.mark.parametrize(
     ("name", "frames", "message"),
     [
-        ("horse.glb", None, r"horse\.glb is of no format.* \.ply"),
+        ("horse.obj", None, r"horse\.obj is of no format.* \.ply"),
         ("horse.ply", slice(15, 20), "no frames in 15:20. Choose a range within 3:15"),
         ("horse.ply", slice(0, 3), "no frames in 0:3"),
         ("horse.ply", slice(0, 9, 0), "need a step of 1 or more"),

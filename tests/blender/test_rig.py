@@ -1,3 +1,4 @@
+import runpy
 from dataclasses import replace
 
 import bpy
@@ -83,3 +84,18 @@ def test_without_an_avatar_the_mesh_renders_in_a_plain_coat(result, scene, tmp_p
     picture = render(tmp_path, "CYCLES", 4)
     red, green, blue, _ = picture[picture[..., 3] > 0.99].mean(0)
     assert red > 1.5 * green > 1.5 * blue > 0
+
+
+def test_the_bones_have_shapes_and_side_colours_and_the_hair_is_hidden(trot, scene, repository):
+    palette = runpy.run_path(repository / "core" / "overlay" / "palette.py")  # its package needs torch
+    add_horse(trot, scene)
+    rig = part("armature")
+    shown = [bone for bone in rig.pose.bones if all(each.is_visible for each in bone.bone.collections)]
+    assert {bone.name for bone in shown} == {"Root", *JOINT_NAMES}
+    for bone in shown:
+        assert bone.custom_shape.data.edges and not bone.custom_shape.data.polygons, "a face would hide the horse"
+        assert not bone.custom_shape.users_scene
+    for name, side in (("LFLeg2", "LEFT"), ("LEar", "LEFT"), ("RScapula", "RIGHT"), ("RBToe", "RIGHT")):
+        np.testing.assert_allclose(255 * np.array(rig.data.bones[name].color.custom.normal), palette[side], atol=2)
+    assert rig.data.bones["Root"].color.custom.normal == rig.data.bones["Spine"].color.custom.normal
+    assert len(rig.data.collections["Legs"].bones) == 22
