@@ -89,7 +89,7 @@ def gait(report: Report, visits: list[dict[str, Any]], folder: str, overwrite: b
     from ..core.gait.visits import Visit, measure
     from ..core.result_file import load_result
 
-    findings = [measure(Visit(**visit | {"result": load_result(Path(visit["result"]))})) for visit in visits]
+    findings = [measure(Visit(v["name"], load_result(Path(v["result"])), (), v["rejected_rows"])) for v in visits]
     report("Writing the report", 0.5)
     page, *_ = write_report(findings, Path(folder), overwrite)
     strides = [[(entry.rows.start, entry.rows.stop, entry.gait or "") for entry in each.entries] for each in findings]

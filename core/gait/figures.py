@@ -43,6 +43,8 @@ FIGURES = (
     *(*DUTIES, *STANCES, *LANDINGS),
     *(*TRAVELS, *MIN_DIFFS, *MAX_DIFFS, *RANGES),
 )
+_EARLIEST = 0.1
+"""A hoof that lands within this share of a stride before the left hind is early, not late."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ def measure_stride(signals: Signals, stride: Stride, gait: str) -> Measures:
     speed = signals.travel_m(rows.start, rows.stop) / span_s
     legs = np.where(stride.legs_seen, 1, np.nan)
     parts = np.where(signals.parts_seen[rows].mean(0) >= MOSTLY, 1, np.nan)
-    landings = (stride.landings - stride.landings[LH]) % 1
+    landings = (stride.landings - stride.landings[LH] + _EARLIEST) % 1 - _EARLIEST
     heights_mm = 1000 * rise_and_fall(signals, rows, time_s, stride.landings[LH])
     by_leg = np.stack([from_landing(signals, signals.angles_deg, rows, landing) for landing in stride.landings])
     angles_deg = by_leg[JOINT_LEGS, :, range(len(JOINT_LEGS))].T * legs[JOINT_LEGS]
@@ -105,9 +107,9 @@ def spread_of(figure: Figure, strides: list[Measures]) -> Spread | None:
     values = np.array([stride.figures[figure] for stride in strides])
     if not len(values := values[~np.isnan(values)]):
         return None
-    if figure in LANDINGS:  # 99% and 1% of a stride are close
+    if figure in LANDINGS:  # they lie on a circle
         values = np.unwrap(values, period=100)
-        values -= 100 * np.floor(values.mean() / 100 + 0.1)
+        values -= 100 * np.floor(values.mean() / 100 + _EARLIEST)
     return _spread(values)
 
 

@@ -66,7 +66,7 @@ def _visit(findings: Findings, prefix: str) -> Markup:
         bullets("ul.notes", [*left_out(findings), *cautions(findings)]),
         _footfalls(findings) if len(signals.seen) > 1 else "",
         _standing(findings) if findings.gait == "stand" else "",
-        *map(gait_section, groups),
+        *(gait_section(group, signals.frame_s) for group in groups),
         _strides(findings) if findings.entries else "",
         tag("h3", "Limits of this measurement"),
         bullets("ul", limits(findings)),

@@ -36,7 +36,7 @@ def tiles(title: str, detail: str, spreads: Spreads) -> Markup:
     return tag("dl.tiles", *cards)
 
 
-def gait_section(group: Group) -> Markup:
+def gait_section(group: Group, frame_s: float) -> Markup:
     spreads, numbers = group.spreads, ", ".join(str(entry.number) for entry in group.entries)
     whole = (TIME, figures.RATE, LENGTH, SPEED, figures.AIRBORNE, figures.TURN)
     return joined(
@@ -55,6 +55,7 @@ def gait_section(group: Group) -> Markup:
                     _row("Landing (% of stride after the left hind)", LANDINGS, spreads),
                 ],
             ),
+            tag("p.aside", f"These go in steps of a frame, which is {frame_s / spreads[TIME].mean:.0%} of a stride."),
             _rise_and_fall(group, spreads),
             _joints(group, spreads),
         ]

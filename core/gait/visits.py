@@ -5,8 +5,6 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import groupby
 
-import numpy as np
-
 from ..errors import HoofprintError
 from ..notices import runs_of
 from ..result import Result
@@ -16,7 +14,9 @@ from .signals import Signals, signals_of
 from .strides import FEWEST_FRAMES, Status, Stride, find_strides, jumps
 
 STANDING_SPEED, STANDING_HOOVES = 0.15, 3
-"""A standing horse covers fewer withers heights a second, and mostly has so many hooves planted."""
+"""A standing horse covers fewer withers heights a second, and has so many hooves planted."""
+SHORTEST_S = 0.25
+"""Less of a movement does not show its gait."""
 
 
 @dataclass(frozen=True)
@@ -36,9 +36,9 @@ class Entry:
     number: int
     rows: slice
     status: Status
-    gait: str | None = None
-    lead: str | None = None
-    measures: Measures | None = None
+    gait: str | None
+    lead: str | None
+    measures: Measures | None
 
 
 @dataclass(frozen=True)
@@ -97,8 +97,8 @@ def _entries(visit: Visit, signals: Signals, strides: list[Stride]) -> list[Entr
     for number, (stride, gait) in enumerate(zip(strides, gaits, strict=True), start=1):
         rows = stride.rows
         rejected = number in visit.rejected or any(rows.start <= row < rows.stop for row in visit.rejected_rows)
-        found = (gait, lead_of(signals, rows, gait), measure_stride(signals, stride, gait)) if gait else ()
-        entries.append(Entry(number, rows, Status.REJECTED if rejected else stride.status, *found))
+        lead, measures = (lead_of(signals, rows, gait), measure_stride(signals, stride, gait)) if gait else (None, None)
+        entries.append(Entry(number, rows, Status.REJECTED if rejected else stride.status, gait, lead, measures))
     return entries
 
 
@@ -118,11 +118,13 @@ def _without_strides(visit: Visit, signals: Signals) -> tuple[str, str | None]:
     start, stop = max(runs.tolist(), key=lambda run: run[1] - run[0])
     rows, span_s = slice(start, stop), signals.times_s[stop - 1] - signals.times_s[start]
     still = signals.travel_m(start, stop - 1) <= STANDING_SPEED * signals.withers_height_m * max(span_s, 1)
-    if still and (np.median(signals.contacts[rows].sum(1)) >= STANDING_HOOVES or stop - start >= FEWEST_FRAMES):
+    brief = stop - start < FEWEST_FRAMES or span_s < SHORTEST_S
+    if still and (not brief or (signals.contacts.sum(1) >= STANDING_HOOVES).all()):
         return "stand", None
-    if stop - start < FEWEST_FRAMES:
+    if brief:
         raise HoofprintError(
-            f"{visit.name} shows a moving horse in too few frames to tell its gait. Film several strides of video."
+            f"{visit.name} shows the legs of a moving horse in too few frames to tell its gait. "
+            "Film several strides from the side."
         )
     gait = "canter" if jumps(signals, rows) else name_gaits([signs_of(signals, rows, one_stride=False)])[0]
     return gait, lead_of(signals, rows, gait)
