@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 import numpy as np
 from tyro.conf import arg
 
+from ..core.errors import HoofprintError
 from ..core.settings import parse_frames
 from .common import HorseName, SceneFile, attempt
 
@@ -70,4 +71,7 @@ def decode(video: Path, frames: list[int]) -> Iterator[np.ndarray]:
     """As the reconstruction read them. Blender tone-maps no HDR, and cannot reach some frames of an uneven rate."""
     from ..core.video import open_video
 
-    return open_video(video, slice(frames[0], frames[-1] + 1)).pictures(frame - frames[0] for frame in frames)
+    part = open_video(video, slice(frames[0], frames[-1] + 1))
+    if len(part.footage.times_s) <= frames[-1] - frames[0]:
+        raise HoofprintError(f"{video} is shorter than the horse's footage. Give that with --footage.")
+    return part.pictures(frame - frames[0] for frame in frames)

@@ -6,7 +6,6 @@ from itertools import count
 from pathlib import Path
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 
 from ..core.errors import HoofprintError
 from ..scene.render import Backdrop, Shot, View, add_view, log_frames, remove_view, render, set_output, source_of
@@ -31,10 +30,10 @@ WHOLE_SCENE = {"name": "Whole Scene", "description": "Render the scene's other h
 
 
 class HoofprintRenderOptions(bpy.types.PropertyGroup):
-    view: EnumProperty(name="View", items=VIEWS)
-    backdrop: EnumProperty(name="Backdrop", items=BACKDROPS)
-    size: StringProperty(**SIZE)
-    whole_scene: BoolProperty(**WHOLE_SCENE)
+    view: bpy.props.EnumProperty(name="View", items=VIEWS)
+    backdrop: bpy.props.EnumProperty(name="Backdrop", items=BACKDROPS)
+    size: bpy.props.StringProperty(**SIZE)
+    whole_scene: bpy.props.BoolProperty(**WHOLE_SCENE)
 
 
 class HOOFPRINT_OT_add_view(HorseOperator):
@@ -83,17 +82,17 @@ class HOOFPRINT_OT_render(HorseOperator):
     bl_label = "Render Horse"
     bl_options = {"INTERNAL"}
 
-    filepath: StringProperty(description="A video, a picture, or a folder for frames with alpha")
-    view: EnumProperty(items=VIEWS)
-    backdrop: EnumProperty(items=[("auto", "Automatic", "As suits the file"), *BACKDROPS])
-    size: StringProperty(**SIZE)
-    samples: IntProperty(description="0 is as few as look right", min=0)
-    first_frame: IntProperty(description="Of the scene. 0 is its first", min=0)
-    last_frame: IntProperty(description="Included. 0 is its last", min=0)
-    horse: StringProperty(description="The name of a horse's collection. The active horse by default")
-    whole_scene: BoolProperty(**WHOLE_SCENE)
-    footage: StringProperty(description="The footage, if it has moved")
-    overwrite: BoolProperty(description="Replace files that exist")
+    filepath: bpy.props.StringProperty(description="A video, a picture, or a folder for frames with alpha")
+    view: bpy.props.EnumProperty(items=VIEWS)
+    backdrop: bpy.props.EnumProperty(items=[("auto", "Automatic", "As suits the file"), *BACKDROPS])
+    size: bpy.props.StringProperty(**SIZE)
+    samples: bpy.props.IntProperty(description="0 is as few as look right", min=0)
+    first_frame: bpy.props.IntProperty(description="Of the scene. 0 is its first", min=0)
+    last_frame: bpy.props.IntProperty(description="Included. 0 is its last", min=0)
+    horse: bpy.props.StringProperty(description="The name of a horse's collection. The active horse by default")
+    whole_scene: bpy.props.BoolProperty(**WHOLE_SCENE)
+    footage: bpy.props.StringProperty(description="The footage, if it has moved")
+    overwrite: bpy.props.BoolProperty(description="Replace files that exist")
 
     def work(self, context: bpy.types.Context, horse: bpy.types.Collection) -> str:
         if not self.filepath:

@@ -22,15 +22,15 @@ def add_stage(scene: bpy.types.Scene) -> None:
     stage.objects.link(new_sun(daylight))
     scene.collection.children.link(stage)
     scene.world = new_sky(daylight)
-    use_quick_cycles(scene)
+    use_quick_cycles(scene, samples=16)
     scene.render.filepath = "//{blend_name}-frames/"
 
 
-def use_quick_cycles(scene: bpy.types.Scene) -> None:
+def use_quick_cycles(scene: bpy.types.Scene, samples: int) -> None:
     scene.render.engine = "CYCLES"  # EEVEE needs a graphics driver, which a render node may lack
     scene.render.dither_intensity = 0  # it would add grain to the coat
     cycles = scene.cycles
-    cycles.samples, cycles.preview_samples, cycles.max_bounces = 8, 16, 2
+    cycles.samples, cycles.preview_samples, cycles.max_bounces = samples, 16, 2
     cycles.denoising_prefilter, cycles.denoising_quality = "NONE", "FAST"  # a fifth of the time of the defaults
 
 

@@ -8,6 +8,7 @@ from .shot import Shot
 
 SHADOW_BLUR = 0.02
 """Its radius, in heights of the pelvis. A shadow needs no more than that, and the denoiser costs far more."""
+FAINT_TO_DARK = 0.15, 0.4
 FAINTEST_SHADOW = 0.03
 """The sky's shadow never quite ends. This much is taken off, so that the footage around it stays exactly as it is."""
 
@@ -20,15 +21,21 @@ def stack_layers(view: bpy.types.Scene, shot: Shot, height_px: float) -> None:
     graph, output = _new_compositor(view)
     *upper, picture = (graph.node("CompositorNodeRLayers", scene=view, layer=each.name) for each in view.view_layers)
     if shot.catches_shadow:
-        blurred = graph.node("CompositorNodeBlur", picture.outputs["Alpha"], 2 * [max(SHADOW_BLUR * height_px, 2)])
-        alpha = graph.node("ShaderNodeMapRange", blurred, FAINTEST_SHADOW, 1, 0, 1)
-        picture = graph.node("CompositorNodeCombineColor", 0, 0, 0, alpha)
+        picture = _clean_shadow(graph, picture.outputs["Alpha"], max(SHADOW_BLUR * height_px, 2))
     for layer in upper:
         covered = graph.math("GREATER_THAN", layer.outputs["Alpha"], 0)  # the denoiser spills beyond it
         picture = _over(graph, graph.node("CompositorNodeSetAlpha", layer, covered), picture)
     if shot.over_footage:
         picture = _over(graph, picture, add_plate(graph, view))
     graph.output(output, picture)
+
+
+def _clean_shadow(graph: Graph, alpha: bpy.types.NodeSocket, radius_px: float) -> bpy.types.Node:
+    """The faint shadow of the sky has most of the grain and no detail, so it is blurred further."""
+    fine, broad = (graph.node("CompositorNodeBlur", alpha, 2 * [times * radius_px]) for times in (1, 4))
+    darkness = graph.node("ShaderNodeMapRange", fine, *FAINT_TO_DARK, 0, 1)
+    mixed = graph.node("ShaderNodeMapRange", darkness, 0, 1, broad, fine)
+    return graph.node("CompositorNodeCombineColor", 0, 0, 0, graph.node("ShaderNodeMapRange", mixed, FAINTEST_SHADOW))
 
 
 def _new_compositor(view: bpy.types.Scene) -> tuple[Graph, str]:

@@ -5,31 +5,37 @@ layer, with its own number of samples.
 """
 
 import bpy
+import numpy as np
 
 from ..roles import ROLE, Role, find_part, horses_in
 from ..splats import is_native, is_relit, is_switchable
 from ..stage import FLOOR_RADIUS_M
 from .shot import Backdrop, Shot
 
-FLOOR_SAMPLES, SHADOW_SAMPLES, MOST_SAMPLES = 4, 3, 16
-SHARP_PX = 200
-"""A horse whose pelvis stands this high is smooth at one sample. A smaller one has several splats in a pixel."""
+FLOOR_SAMPLES = 4
+SHADOW_SAMPLES = (50, 100, 200, 350), (16, 8, 3, 1)
+"""By the height of the pelvis in pixels: the blur on a larger shadow takes in more of them."""
+SHARP_PX, SHARP_LAYERS = 120, 64
+"""From this height, quads take one sample in the pixel's middle, which is smoother than a few scattered ones. It must
+then pass so many of them before Cycles may end it by chance, or the tail gets pinholes."""
 
 
 def add_layers(
     view: bpy.types.Scene, shot: Shot, horse: bpy.types.Collection, floor: bpy.types.Object, height_px: float
 ) -> None:
     """`height_px` is that of the horse's pelvis above the floor."""
-    shines, smallness = _shines(horse) and not shot.whole_scene, (SHARP_PX / height_px) ** 2
+    shines = _shines(horse) and not shot.whole_scene
     upper, ground = view.view_layers[0], collect(view, "Floor", [floor])
     upper.name, upper.cycles.use_denoising = "Horse", not shines
-    upper.samples = _samples(smallness) if shines else 0
+    if shines and height_px >= SHARP_PX and not shot.samples:
+        upper.samples, view.cycles.min_transparent_bounces = 1, SHARP_LAYERS
     if shines or shot.catches_shadow or shot.backdrop == Backdrop.NONE:
         holdout = collect(view, "Holdout", [_holdout(floor, boxed=not view.render.film_transparent)])
         _exclude(upper, ground)
         if shot.backdrop != Backdrop.NONE:
+            shadow_samples = round(float(np.interp(height_px, *SHADOW_SAMPLES)))
             lower = view.view_layers.new("Floor")
-            lower.samples = _samples(SHADOW_SAMPLES * smallness) if shot.catches_shadow else FLOOR_SAMPLES
+            lower.samples = shadow_samples if shot.catches_shadow else FLOOR_SAMPLES
             lower.cycles.use_denoising = not shot.catches_shadow
             _exclude(lower, holdout)
             if shines and (body := find_part(horse, Role.MESH)):
@@ -58,10 +64,6 @@ def _shines(horse: bpy.types.Collection) -> bool:
     shown = [part for part in horse.all_objects if not part.hide_render and part.type not in ("ARMATURE", "CAMERA")]
     quads = shown == [find_part(horse, Role.SPLATS)] and is_switchable(horse)
     return quads and not (is_relit(horse) or is_native(horse))
-
-
-def _samples(wanted: float) -> int:
-    return min(max(round(wanted), 1), MOST_SAMPLES)
 
 
 def _holdout(floor: bpy.types.Object, boxed: bool) -> bpy.types.Object:

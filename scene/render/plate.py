@@ -28,6 +28,8 @@ def filming_camera(horse: bpy.types.Collection, view: bpy.types.Scene, moved: Pa
     camera, solve = find_camera(horse), find_solve(horse)
     if solve and (moved or not camera):
         result = solve.latest()
+        if moved and not moved.exists():
+            raise HoofprintError(f"{moved} does not exist. Check the path.")
         footage = replace(result.footage, path=str(moved.absolute())) if moved else result.footage
         camera = add_camera(result.camera, footage, solve.frames, view.collection, footage.width / footage.height)
         camera.parent = armature_of(horse)  # which has the scene's units
@@ -53,7 +55,8 @@ def add_plate(graph: Graph, view: bpy.types.Scene) -> bpy.types.Node:
     settings = {name: getattr(player, name) for name in ("frame_start", "frame_duration", "frame_offset")}
     picture = graph.node("CompositorNodeImage", image=background.image, name=PLATE, **settings)
     if offsets := _keys_of(optics, player.path_from_id("frame_offset")):
-        Keys(graph.tree).add(picture, "frame_offset", *np.array([key.co for key in offsets]).T, CONSTANT)
+        frames, values = np.array([key.co for key in offsets]).T
+        Keys(graph.tree).add(picture, "frame_offset", frames, values, CONSTANT)
     halved = _turns(background) in (1, 2)  # two flips make half a turn
     picture = graph.node("CompositorNodeFlip", picture, background.use_flip_x != halved, halved)
     if bpy.app.version < (5, 0):
@@ -95,6 +98,10 @@ def _background_of(camera: bpy.types.Object) -> bpy.types.CameraBackgroundImage:
         )
     if not _path_of(background.image).is_file():
         raise HoofprintError(f"The footage {_path_of(background.image)} has moved. {remedy}")
+    if background.image.source != "SEQUENCE" and not all(background.image.size):
+        raise HoofprintError(
+            f"Blender cannot read the footage {_path_of(background.image)}. Give a copy with --footage."
+        )
     return background
 
 

@@ -44,13 +44,13 @@ def render(
         fit_to(view, chosen)
         write_as(view, FORMATS[".png"] if chosen.video else chosen)
         with drafts_of(paths, overwrite) as drafts:
-            finished, stage = [], f"{view.name}, backdrop {shot.backdrop}"
+            finished, stage = [], f"{view.name} (backdrop: {shot.backdrop})"
             progress(stage, 0, len(numbers))
             for picture in traced(view, horse, shot, pictures, decode):
                 finished.append(picture)
                 progress(stage, len(finished), len(numbers))
             if chosen.video:
-                play_pictures(player, finished, view, step=(frames and frames.step) or 1)
+                play_pictures(player, finished, view, _step_of(frames))
                 set_output(player, video := Path(folder, f"video{path.suffix.lower()}"))
                 run_blender(player, video, animation=True)
                 finished = [video]
@@ -87,8 +87,8 @@ def render_file(
         return render(scene, chosen, path, shot, frames, overwrite, progress, decode)
     with drafts_of([path], overwrite) as (draft,):
         view = bpy.context.window_manager.windows[0].scene = add_view(scene, chosen, shot)
-        view.frame_start, *_, view.frame_end = 2 * _frames_of(view, frames)
-        view.frame_step = (frames and frames.step) or 1
+        numbers = _frames_of(view, frames)
+        view.frame_start, view.frame_end, view.frame_step = numbers[0], numbers[-1], _step_of(frames)
         set_output(view, "//{blend_name}.mp4" if shot.opaque else "//{blend_name}-frames/")
         save_file(draft)
     return [path]
@@ -112,6 +112,10 @@ def _frames_of(view: bpy.types.Scene, frames: slice | None) -> list[int]:
     if frames is None:
         return list(range(view.frame_start, view.frame_end + 1))
     return scene_frames(view, frames, Path(bpy.data.filepath or view.name))
+
+
+def _step_of(frames: slice | None) -> int:
+    return (frames and frames.step) or 1
 
 
 def _use_gpu(kind: str) -> str:

@@ -29,7 +29,7 @@ def add_view(scene: bpy.types.Scene, horse: bpy.types.Collection, shot: Shot = S
         view.collection.children.link(horse)
         extent = _film(view, scene, horse, shot)
         floor = _furnish(view, scene, horse, shot, extent)
-        use_quick_cycles(view)
+        use_quick_cycles(view, samples=8)
         let_rays_through(view)
         view.cycles.device, view.cycles.use_adaptive_sampling = scene.cycles.device, False
         view.render.film_transparent, view.view_settings.view_transform = shot.filmed or not shot.opaque, "Standard"
@@ -67,7 +67,7 @@ def _film(view: bpy.types.Scene, scene: bpy.types.Scene, horse: bpy.types.Collec
     else:
         width, height = render.resolution_x, render.resolution_y = shot.resolution(FOLLOWING_SIZE)
         filmed_from = np.array(camera.matrix_world.translation) if (camera := find_camera(horse)) else None
-        view.camera = following_camera(View(shot.view), extent, filmed_from, width / height, fps)
+        view.camera = following_camera(shot.view, extent, filmed_from, width / height, fps)
         view.collection.objects.link(view.camera)
     return extent
 

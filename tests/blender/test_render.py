@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from dataclasses import replace
 from fractions import Fraction
 
@@ -185,7 +186,7 @@ def test_a_following_camera_is_steady_and_keeps_the_whole_horse(trot, scene, vie
             posed, camera = vertices("mesh", frame), following.camera.evaluated_get(bpy.context.view_layer.depsgraph)
             seen.append(pixels(posed[::60], camera) / size)
             places.append(camera.matrix_world.translation[:])
-    assert 0.02 < np.min(seen) and np.max(seen) < 0.98 and np.ptp(seen, axis=1).max() > 0.6
+    assert np.min(seen) > 0.02 and np.max(seen) < 0.98 and np.ptp(seen, axis=1).max() > 0.6
     assert np.abs(np.diff(places, 3, axis=0)).max() < 0.001 and np.ptp(places, axis=0)[2] < 1e-4
     offsets, travel = places - trot.motion.pelvis_positions, np.diff(trot.motion.pelvis_positions[[0, -1]], axis=0)[0]
     bearings = np.degrees(np.unwrap(np.angle((offsets[:, :2] @ (1, 1j)) / (travel[:2] @ (1, 1j)))))
@@ -257,6 +258,8 @@ def test_all_files_are_written_or_none(trot, scene, tmp_path):
         ("-o a.png --frames ::0", 1, "need a step of 1 or more"),
         ("-o a.mp4 --horse Pony", 1, "no horse called Pony"),
         ("-o a.mp4 --as splats", 1, "has no splats"),
+        ("-o a.mp4 --footage gone.mp4", 1, "gone.mp4 does not exist"),
+        ("-o a.mp4 --gpu metal" if sys.platform != "darwin" else "-o a.mp4 --gpu cuda", 1, "Blender finds no"),
         ("-o a.blend", 1, "a.blend exists already"),
         ("-o a.mp4 --size big", 2, "'big' is not a size"),
     ],
