@@ -9,12 +9,12 @@ from ..notices import USUAL_HEIGHT_M
 from .signals import LF, LH, RF, RH, Signals
 
 _USUAL = {
-    "walk": ((0, 0.05), (0.24, 0.07), (-0.3, 0.7), (0.66, 0.06), (0.95, 0.35), (0.9, 0.17)),
-    "trot": ((0, 0.05), (0.5, 0.05), (0.9, 0.3), (0.45, 0.08), (1.5, 0.3), (1.35, 0.17)),
-    "pace": ((0, 0.05), (0.04, 0.06), (0.85, 0.3), (0.38, 0.08), (1.8, 0.35), (1.9, 0.17)),
-    "tolt": ((0, 0.05), (0.22, 0.07), (-0.3, 0.6), (0.5, 0.07), (1.1, 0.35), (1.7, 0.17)),
-    "canter": ((0.25, 0.08), (0.22, 0.09), (0.6, 0.35), (0.4, 0.06), (1.7, 0.22), (1.65, 0.15)),
-    "gallop": ((0.34, 0.07), (0.28, 0.08), (0.5, 0.35), (0.28, 0.05), (2.7, 0.22), (2.1, 0.15)),
+    "walk": ((0, 0.05), (0.24, 0.07), (-0.3, 0.7), (1.8, 0.5), (0.66, 0.06), (0.95, 0.35), (0.9, 0.17)),
+    "trot": ((0, 0.05), (0.5, 0.05), (0.9, 0.3), (1.85, 0.25), (0.45, 0.08), (1.5, 0.3), (1.35, 0.17)),
+    "pace": ((0, 0.05), (0.04, 0.06), (0.85, 0.3), (1.8, 0.25), (0.38, 0.08), (1.8, 0.35), (1.9, 0.17)),
+    "tolt": ((0, 0.05), (0.22, 0.07), (-0.3, 0.6), (1.7, 0.4), (0.5, 0.07), (1.1, 0.35), (1.7, 0.17)),
+    "canter": ((0.25, 0.08), (0.22, 0.09), (0.6, 0.35), (1.1, 0.25), (0.4, 0.06), (1.7, 0.22), (1.65, 0.15)),
+    "gallop": ((0.34, 0.07), (0.28, 0.08), (0.5, 0.35), (1.1, 0.25), (0.28, 0.05), (2.7, 0.22), (2.1, 0.15)),
 }
 """The mean and the spread of each of `Signs`. The spreads of length and tempo are of their logarithms."""
 GAITS = tuple(_USUAL)
@@ -22,7 +22,7 @@ _MEANS, _SPREADS = np.array(list(_USUAL.values())).transpose(2, 0, 1)
 LEADING_GAITS = ("canter", "gallop")
 SLOW_MOTION_SPREADS = 2.5
 """A tempo counts as at most so much too slow, since any gait may be slowed down."""
-WORST_MISFIT = 11.0
+WORST_MISFIT = 12.0
 CHANGE_COST = 4.0
 """So that one doubtful stride takes the gait of its neighbours."""
 
@@ -34,6 +34,8 @@ class Signs(NamedTuple):
     """The share of a stride by which a foreleg follows the hind leg of its side."""
     together: float
     """The correlation of the withers' rise with the pelvis's, which shows even where legs are hidden."""
+    bounces: float
+    """How often they rise in a stride."""
     duty: float
     length: float
     """In withers heights; negative backwards."""
@@ -62,12 +64,14 @@ def signs_of(signals: Signals, rows: slice, one_stride: bool = True) -> Signs:
     (east, north), heading = signals.ground_track[last] - signals.ground_track[first], signals.headings[rows].mean()
     backwards = np.cos(np.arctan2(north, east) - heading) < -0.7
     speed = signals.travel_m(first, last) / (signals.times_s[last] - signals.times_s[first])
-    _, withers, pelvis = np.diff(signals.heights_m[rows], axis=0).T
+    heights = signals.heights_m[rows, 1:]
+    withers, pelvis = rises = np.diff(heights, axis=0).T / np.diff(signals.times_s[rows])
     sides = signals.leg_confidence[rows].mean(0).reshape(2, 2).prod(0) ** 4  # a leg that is half hidden misleads
     return Signs(
         skew=np.abs(lags[[LF, LH], [RF, RH]] - 0.5).mean(),
         lateral_lag=np.angle(sides @ np.exp(2j * np.pi * lags[[LH, RH], [LF, RF]])) / (2 * np.pi),
         together=(withers * pelvis).sum() / (np.linalg.norm(withers) * np.linalg.norm(pelvis) + 1e-9),
+        bounces=np.sqrt(rises.var(1).sum() / (heights.var(0).sum() + 1e-12)) / (2 * np.pi * hertz),
         duty=signals.contacts[rows].mean(),
         length=(-speed if backwards else speed) / hertz / height_m,
         tempo=hertz * np.sqrt(height_m / USUAL_HEIGHT_M),
