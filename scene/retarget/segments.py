@@ -30,7 +30,7 @@ FORE = (
 HIND = (Segment("upper", 1.0, 0.3, NEEDED), Segment("lower", 0.73, -0.5, NEEDED), *FORE[3:])
 SLOPE_COST, KINK_COST, HEIGHT_COST, INWARD_COST, TIP_COST, SKIP_COST = 0.06, 1.0, 0.2, 0.03, 0.03, 0.01
 PAW_SHARE = 0.3
-"""A cannon that is shorter than a horse's costs less: cats and dogs have such."""
+"""A cannon that is shorter than a horse's costs less, unless a joint above it would do: cats and dogs have such."""
 Match = tuple[float, dict[str, int]]
 
 
@@ -42,22 +42,18 @@ def match_segments(lines: np.ndarray, segments: tuple[Segment, ...], trunk_heigh
     upper = [segment.name for segment in segments].index("upper")
 
     def link(segment: Segment, start: int, end: int, length: float) -> float:
-        chords = lines[:, end] - lines[:, start]
-        reach = np.linalg.norm(chords, axis=1).mean()
-        cost = (above[start] / length - segment.above_sole) ** 2
-        if segment.name == "cannon" and above[start] < segment.above_sole * length:
+        """The cost of a segment from one joint to another."""
+        chords, share = lines[:, end] - lines[:, start], above[start] / length
+        cost, reach = (share - segment.above_sole) ** 2, np.linalg.norm(chords, axis=1).mean()
+        if segment.name == "hoof":  # a joint on the floor is a hoof's tip
+            return cost + TIP_COST * (share < 0.15 and lines[:, start, 2].mean() < 0.022 * length)
+        if segment.name == "cannon" and share < segment.above_sole and above[start - 1] > 0.52 * length:
             cost *= PAW_SHARE
-        if segment.name == "hoof":
-            return cost + TIP_COST * (above[start] < 0.1 * length and lines[:, start, 2].mean() < 0.022 * length)
-        slopes = np.abs(np.arctan2(chords[:, 0], -chords[:, 2]) - segment.slope).clip(max=1) * (segment not in FORE[3:])
-        kink = (above[start] - above[end] - reach) / length
-        return (
-            cost
-            + SLOPE_COST * (slopes**2).mean()
-            + KINK_COST * kink
-            + SKIP_COST * (min(end, count - 1) > start + 1)
-            + NEEDED * (reach < 0.02 * length)
-        )
+        if segment not in FORE[3:]:
+            slopes = np.abs(np.arctan2(chords[:, 0], -chords[:, 2]) - segment.slope).clip(max=1)
+            cost += SLOPE_COST * (slopes**2).mean()
+        kink, skips = (above[start] - above[end] - reach) / length, min(end, count - 1) > start + 1
+        return cost + KINK_COST * kink + SKIP_COST * skips + NEEDED * (reach < 0.02 * length)
 
     @cache
     def downwards(index: int, start: int, length: float) -> Match:
