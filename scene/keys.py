@@ -1,6 +1,7 @@
 """Keyframes, written a whole curve at a time."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import bpy
 import numpy as np
@@ -18,13 +19,14 @@ class Keys:
     """A new action on an object or on its data, or its slot in an `action` that exists. It plays that action."""
 
     def __init__(self, owner: bpy.types.ID, action: bpy.types.Action | None = None) -> None:
-        self.action = action = action or bpy.data.actions.new(owner.name)
-        slot = slot_for(owner, action) or action.slots.new(id_type=owner.id_type, name=owner.name)
-        strip = action.layers[0].strips[0] if action.layers else action.layers.new("Layer").strips.new(type="KEYFRAME")
+        self.action: Any = action or bpy.data.actions.new(owner.name)
+        slot = slot_for(owner, self.action) or self.action.slots.new(id_type=owner.id_type, name=owner.name)
+        layers = self.action.layers
+        strip = layers[0].strips[0] if layers else layers.new("Layer").strips.new(type="KEYFRAME")
         self._bag = strip.channelbag(slot, ensure=True)
         self.curves = self._bag.fcurves
         animation = owner.animation_data_create()
-        animation.action, animation.action_slot = action, slot
+        animation.action, animation.action_slot = self.action, slot
 
     def add(
         self, part: bpy.types.bpy_struct, name: str, frames: np.ndarray, values: np.ndarray, interpolation: int = LINEAR

@@ -6,7 +6,7 @@ from mathutils import Matrix
 
 from ...core.errors import HoofprintError
 from ..hair_keys import check_keyable
-from ..keys import Keys
+from ..keys import Keys, curves_of
 from ..roles import SOLVE, armature_of
 from ..takes import actions_of, play, stash
 from ..tracked_camera import metres_per_unit
@@ -31,13 +31,17 @@ def action_named(horse: bpy.types.Collection, name: str) -> bpy.types.Action:
 
 
 def switch_to(horse: bpy.types.Collection, action: bpy.types.Action) -> None:
-    """Play one of the horse's actions, with its muscles. What that action does not key goes back to rest."""
+    """Play one of the horse's actions, with its muscles. A bone that only the last action keyed goes to rest."""
     armature = armature_of(horse)
     check_keyable(armature)
+    animation = armature.animation_data_create()
+    keyed = {curve.data_path.rpartition(".")[0] for curve in curves_of(animation.action, animation.action_slot)}
+    for bone in armature.pose.bones:
+        if bone.path_from_id() in keyed:
+            bone.matrix_basis = Matrix()
     play(armature, action)
     play_muscles(horse, action)
-    for bone in armature.pose.bones:
-        bone.matrix_basis = Matrix()
+    armature.update_tag(refresh={"TIME"})
 
 
 def fit_range(horse: bpy.types.Collection) -> None:
@@ -83,7 +87,7 @@ def thin_keys(horse: bpy.types.Collection, tolerance_mm: float = TOLERANCE_MM) -
     """With few keys, on smooth curves. On no frame is a bone's tip further than this from where it was."""
     clip = _playing(horse)
     mm_per_unit = 1000 * metres_per_unit(bpy.context.scene) * np.linalg.norm(clip.Ts_world_armature[0, :3, :3], 2)
-    return _derive(horse, clip, "Thinned", checked_mm(tolerance_mm) / mm_per_unit)
+    return _derive(horse, clip, "Thinned", checked_mm(tolerance_mm) / float(mm_per_unit))
 
 
 def add_ik(horse: bpy.types.Collection) -> bpy.types.Action:

@@ -12,7 +12,7 @@ from ...core.body.skeleton import FREEDOM_INDEX, FREEDOMS, LEGS
 from ..rig import ROOT, editing
 from ..rig_looks import set_shape, sort_bone
 from .clip import IK, Clip
-from .skeleton import LEG_PARTS, UNPOSED, skeleton_of
+from .skeleton import LEG_PARTS, ROTATION, UNPOSED, skeleton_of
 
 TARGETS = {leg: f"{leg}HoofIK" for leg in LEGS}
 """What the animator moves. Each has the world's axes, and turns about the toe."""
@@ -84,6 +84,17 @@ def with_targets(clip: Clip, armature: bpy.types.Object) -> Clip:
     values[:, targets] = skeleton.values(poses)[:, targets]
     keyed = {(name, channel) for name in TARGETS.values() for channel in ("location", "rotation_quaternion")}
     return replace(clip, skeleton=skeleton, values=values, keyed=clip.keyed | keyed, has_ik=True)
+
+
+def widen_limits(armature: bpy.types.Object, clip: Clip) -> None:
+    """So that the solver leaves this clip as it is, also where it bends a joint further than a horse can."""
+    for index in clip.skeleton.legs[:, 1:-1].ravel():
+        bone, (w, x) = armature.pose.bones[clip.skeleton.names[index]], clip.values[:, index, ROTATION][:, :2].T
+        bends, margin = 2 * np.arctan2(x * np.sign(w), np.abs(w)), np.radians(LIMIT_MARGIN_DEG)
+        bone.ik_min_x, bone.ik_max_x = (
+            min(bone.ik_min_x, bends.min() - margin),
+            max(bone.ik_max_x, bends.max() + margin),
+        )
 
 
 def _constrain(bone: bpy.types.PoseBone, kind: str, leg: str) -> bpy.types.Constraint:

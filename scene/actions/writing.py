@@ -10,7 +10,7 @@ from ..poses import bases_of, key_bone
 from ..roles import SOLVE, armature_of
 from ..takes import stash
 from .clip import IK, RATE, TRAVEL, Clip
-from .ik import SWITCH, TARGETS, ik_bones, with_targets
+from .ik import SWITCH, TARGETS, ik_bones, widen_limits, with_targets
 from .muscles import play_muscles, shape_keys_of
 from .skeleton import CHANNELS, UNPOSED
 from .thinning import slopes_of, thinned
@@ -59,6 +59,7 @@ def key_targets(keys: Keys, armature: bpy.types.Object, clip: Clip, kept: np.nda
     key_bones(keys, clip, targets, kept)
     for target in targets:
         keys.add(target, f'["{SWITCH}"]', clip.frames[:1], np.ones(1))
+    widen_limits(armature, clip)
     keys.action[IK] = True
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from ..actions.reading import evaluated_at, stand_in
 from ..actions.skeleton import LOCATION, ROTATION, decomposed
 from ..keys import Keys
+from ..mesh import read_vertices
 from ..tracked_camera import metres_per_unit
 from .double import UNSEEN, Double
 
@@ -38,7 +39,7 @@ def drop_properties(double: Double, *others: str) -> None:
 def plain_materials(body: bpy.types.Object) -> list[bpy.types.Node]:
     """Take out the procedural grain, which no format holds. Returns the image nodes."""
     textures = []
-    for slot in body.material_slots:
+    for number, slot in enumerate(body.material_slots):
         if not (slot.material and slot.material.node_tree):
             continue
         tree = slot.material.node_tree
@@ -46,8 +47,19 @@ def plain_materials(body: bpy.types.Object) -> list[bpy.types.Node]:
             if link.from_node.type == "TANGENT" and "Anisotropic" in link.to_node.inputs:
                 link.to_node.inputs["Anisotropic"].default_value = 0
             tree.links.remove(link)
+        for link in tree.links:
+            if link.from_node.type == "VERTEX_COLOR" and link.to_socket.type == "RGBA":
+                _fall_back_on_one_colour(link, body.data, number)
         textures += [node for node in tree.nodes if node.type == "TEX_IMAGE" and node.image]
     return textures
+
+
+def _fall_back_on_one_colour(link: bpy.types.NodeLink, mesh: bpy.types.Mesh, material: int) -> None:
+    """A horse without an avatar has its colours on its vertices, where FBX and USD materials do not look."""
+    colours = mesh.color_attributes.get(link.from_node.layer_name)
+    vertices = [face.vertices[0] for face in mesh.polygons if face.material_index == material]
+    if colours and colours.domain == "POINT" and vertices:
+        link.to_socket.default_value = np.median(read_vertices(mesh, colours.name)[vertices], axis=0)
 
 
 def unpack_beside(textures: list[bpy.types.Node], path: Path) -> None:

@@ -4,7 +4,7 @@ import pytest
 from animated import TOES, at_rate, keys, played, rig, rows_of, turning, unevenly_timed, with_motion, with_muscle
 from looking import contents, curves, part
 
-from hoofprint.core.body.skeleton import LEGS
+from hoofprint.core.body.skeleton import JOINT_NAMES, LEGS
 from hoofprint.core.errors import HoofprintError
 from hoofprint.scene import actions
 from hoofprint.scene.build import add_horse
@@ -45,6 +45,18 @@ def test_each_tool_makes_a_new_action_that_plays_also_after_saving(horse, tmp_pa
     for action in actions_of(rig()):
         actions.switch_to(bpy.data.collections["Horse"], action)
         assert np.ptp(played([1, 5, 9], TOES), axis=0).max() > 0.3, action.name
+
+
+def test_switching_rests_the_bones_that_only_the_last_action_keyed(horse):
+    source, root = rig().animation_data.action, rig().pose.bones["Root"]
+    before = played([7])
+    actions.resample(horse)
+    root.scale = 2, 2, 2
+    root.keyframe_insert("scale")
+    for _ in range(2):
+        actions.switch_to(horse, source)
+        bpy.context.view_layer.update()
+        np.testing.assert_allclose(rig().pose.bones["Head"].tail, before[0, JOINT_NAMES.index("Head")], atol=1e-5)
 
 
 def test_a_horse_that_turns_faces_one_way_in_place_and_travels_again(trot, scene):

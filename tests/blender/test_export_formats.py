@@ -17,6 +17,7 @@ from hoofprint.core.errors import HoofprintError
 from hoofprint.core.result_file import save_result
 from hoofprint.scene import actions
 from hoofprint.scene.build import add_horse, save_scene
+from hoofprint.scene.coat import BAY
 from hoofprint.scene.export import Choices, export, export_file
 from hoofprint.scene.takes import add_take
 
@@ -186,11 +187,14 @@ def test_a_blend_file_can_have_ik_and_thinned_keys(coated, scene, tmp_path):
 
 
 @pytest.mark.parametrize("suffix", [".glb", ".fbx", ".usd"])
-def test_a_photo_is_exported_in_its_pose(trot, scene, tmp_path, suffix):
+def test_a_photo_without_an_avatar_keeps_its_pose_and_plain_coat(trot, scene, tmp_path, suffix):
     add_horse(rows_of(trot, slice(1)), scene)
     pose = points_at(1, False)
     read_back(*export(scene, tmp_path / f"horse{suffix}"))
     np.testing.assert_allclose(np.ptp(points_at(1, False), axis=0), np.ptp(pose, axis=0), atol=5e-3)
+    if suffix != ".glb":  # which keeps the vertices' colours
+        (surface,) = [node for node in body().material_slots[0].material.node_tree.nodes if "BSDF" in node.type]
+        np.testing.assert_allclose(surface.inputs["Base Color"].default_value, BAY, atol=1e-3)
 
 
 def test_a_refusal_leaves_files_and_scene_as_they_were(coated, scene, tmp_path):

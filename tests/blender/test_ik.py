@@ -32,6 +32,15 @@ def test_nothing_moves_until_a_target_does(horse):
     np.testing.assert_allclose(played(FRAMES, TOES), toes + LIFT, atol=1e-3)
 
 
+def test_a_knee_that_was_keyed_past_its_limit_stays_there(horse):
+    knee = rig().pose.bones["RFLeg3"]
+    knee.rotation_quaternion = np.cos(0.5), -np.sin(0.5), 0, 0
+    knee.keyframe_insert("rotation_quaternion", frame=5)
+    before = played([5])
+    actions.add_ik(horse)
+    np.testing.assert_allclose(played([5]), before, atol=1e-4)
+
+
 def test_the_switch_belongs_to_the_action_and_needs_no_script(horse, tmp_path):
     source, toes = rig().animation_data.action.name, played(FRAMES, TOES)
     edited = actions.add_ik(horse).name
