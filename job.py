@@ -187,7 +187,7 @@ def _holds_other_footage(job: Job) -> bool:
 
 def _holds_another_horse(job: Job, settings: Settings) -> bool:
     earlier = _earlier_report(job).get("settings")
-    return bool(settings.beside and earlier) and earlier.get("horse") != json.loads(settings.to_json())["horse"]
+    return bool(settings.beside and earlier and earlier.get("horse") != list(settings.horse or ()))
 
 
 def _earlier_report(job: Job) -> dict[str, Any]:

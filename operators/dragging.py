@@ -17,13 +17,13 @@ COLOURS = {"L": (1.0, 0.55, 0.1), "R": (0.15, 0.55, 1.0), "": (1.0, 1.0, 1.0)}
 PINNED = 0.2, 1.0, 0.2
 SEE_THROUGH, FINE_DRAG = 0.25, 0.15
 
-_earlier_xray: tuple[bool, float] | None = None
+_earlier_look: tuple[bool, float, bool] | None = None
 """How the viewport was shaded before the handles were shown. None while they are not."""
 _dragged: dict[str, Vector] = {}
 
 
 def shows_handles() -> bool:
-    return _earlier_xray is not None
+    return _earlier_look is not None
 
 
 def title_of(landmark: str) -> str:
@@ -38,18 +38,23 @@ class HOOFPRINT_OT_show_landmarks(HorseOperator):
     bl_label = "Drag Landmarks"
     bl_options = {"INTERNAL"}
 
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return super().poll(context) and bool(context.area) and context.area.type == "VIEW_3D"
+
     def work(self, context: bpy.types.Context, horse: bpy.types.Collection) -> str:
-        global _earlier_xray
+        global _earlier_look
         view, shading = context.space_data, context.space_data.shading
-        if _earlier_xray:
-            (shading.show_xray, shading.xray_alpha), _earlier_xray = _earlier_xray, None
+        if _earlier_look:
+            (shading.show_xray, shading.xray_alpha, view.overlay.show_bones), _earlier_look = _earlier_look, None
             return "The landmarks are hidden"
         show(horse, viewport=Role.MESH)
         context.scene.camera = find_camera(horse) or context.scene.camera
         if view.region_3d.view_perspective != "CAMERA":
             look_through_camera(view)
-        _earlier_xray, view.show_gizmo = (shading.show_xray, shading.xray_alpha), True
+        _earlier_look, view.show_gizmo = (shading.show_xray, shading.xray_alpha, view.overlay.show_bones), True
         shading.type, shading.show_xray, shading.xray_alpha = "SOLID", True, SEE_THROUGH
+        view.overlay.show_bones = context.mode == "POSE"
         return "Drag a landmark, and then Re-solve"
 
 

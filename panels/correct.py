@@ -35,13 +35,13 @@ class HOOFPRINT_PT_correct(HorsePanel):
         tools.operator("hoofprint.swap_sides", icon="ARROW_LEFTRIGHT")
         _draw_file(tools.row(align=True), "hoofprint.use_masks", corrections.masks, "MOD_MASK")
         _draw_file(tools.row(align=True), "hoofprint.use_landmarks", corrections.landmarks, "SPREADSHEET")
+        draw_job(layout, "hoofprint.resolve", "FILE_REFRESH")
+        if not is_solved(horse):
+            layout.label(text="Changes wait for Re-solve", icon="INFO")
         if corrections.listed:
             listing = layout.box().column(align=True)
             for index, correction in enumerate(corrections.listed):
                 _draw_correction(listing.row(align=True), solve, index, correction)
-        draw_job(layout, "hoofprint.resolve", "FILE_REFRESH")
-        if not is_solved(horse):
-            layout.label(text="Changes wait for Re-solve", icon="INFO")
 
 
 def _draw_doubts(row: bpy.types.UILayout, horse: bpy.types.Collection, scene: bpy.types.Scene) -> None:

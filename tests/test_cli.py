@@ -163,6 +163,17 @@ def test_an_input_is_never_overwritten():
     assert Path("photo.overlay.jpg").read_bytes() == before
 
 
+def test_a_result_that_is_read_is_never_replaced(stages):
+    assert quickly("clip.mp4") == 0
+    first, again = contents(), ["reconstruct", "clip.mp4", "-o", "out", "--no-avatar"]
+    stages.scene.save_scene = lambda result, path, beside=None: path.write_text(str(beside is not None))
+    for point in ("9,9", "20,20", "9,9"):
+        assert run([*again, "--horse", point, "--beside", "out/clip.hoofprint.npz"]) == 0
+    assert stages.cameras[-1].tracked and contents().items() >= first.items()
+    assert [contents()[f"clip-{number}.blend"] for number in (2, 3)] == [b"True"] * 2 and len(contents()) == 12
+    assert run([*again, "--camera", "out/clip.hoofprint.npz"]) == 0 and contents().items() >= first.items()
+
+
 def test_the_other_inputs_finish_after_a_failure(capsys):
     assert quickly("missing.mp4", copy("photo.png", "empty.png"), "clip.mp4") == 1
     missing, empty = errors(capsys)

@@ -68,6 +68,7 @@ def test_a_pin_is_met_its_neighbours_improve_and_the_rest_stays(take, misled):
     assert before[row, HOOF] > 10 and after[row, HOOF] < 1
     assert after[neighbours, HOOF].mean() < 0.5 * before[neighbours, HOOF].mean()
     assert np.abs(after - before)[:, :4].max() < 1.5, "the head and the trunk stay"
+    assert result.motion.leg_confidence[row, 1] == 1
     far = np.abs(np.arange(72) - row) >= 0.75 * FPS
     assert far.any() and (result.motion.quats_parent_joint[far] == kept[far]).all()
     assert (result.motion.pelvis_positions[far] == raw.motion.pelvis_positions[far]).all()

@@ -32,6 +32,8 @@ class Plan:
     """[frames, PER_FRAME] 0 for what must stay."""
     open_contacts: Tensor
     """[frames, 4] True where a hoof's contact is to be decided again."""
+    vouched: Tensor
+    """[frames, 4] From 0 to 1: how surely the user has placed each leg."""
     pins: Tensor
     """[frames, landmarks, 2] Pixels from the picture's centre; NaN where there is none."""
 
@@ -39,7 +41,9 @@ class Plan:
     def of(cls, surface: Surface, times_s: np.ndarray, start: Estimate, targets: LandmarkTargets) -> "Plan":
         leeway, open_contacts = torch.zeros_like(start.values), torch.zeros_like(start.contacts, dtype=torch.bool)
         pins = torch.full_like(targets.pixels, torch.nan)
-        return cls(surface, torch.tensor(times_s).float(), start, targets, leeway, open_contacts, pins)
+        return cls(
+            surface, torch.tensor(times_s).float(), start, targets, leeway, open_contacts, 0 * start.contacts, pins
+        )
 
     def free(self, rows: np.ndarray) -> None:
         """For frames with new evidence of the whole horse."""
@@ -103,6 +107,7 @@ class Plan:
         for leg in (leg for leg, landmarks in enumerate(LEG_LANDMARKS) if landmark in landmarks):
             others = [each for each in LEG_LANDMARKS[leg] if each != landmark and self.pins[row, each, 0].isnan()]
             targets.trust[frames, others] *= 1 - misled * near[:, None]
+            self.vouched[frames, leg].clamp_(min=near)
             self.open_contacts[frames, leg] |= (near > 0.1) & (step.norm() > spread)
             rise = -step[1] * posed.in_camera(points)[here, 0, 2] / posed.estimate.focal_px[here, 0, 0]
             if landmark == LEG_LANDMARKS[leg][-1] and rise > LIFTED:

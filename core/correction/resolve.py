@@ -48,6 +48,8 @@ def resolve(raw: Result, corrections: Corrections, progress: Progress = silent) 
         progress(STAGE, number, len(runs))
         refit = Refit.of(plan, slice(first, stop), revision.result, revision.known, clarity)
         misses += _solve_run(refit, plan.pins[first:stop], first, revision, corrections)
+    if (legs := revision.result.motion.leg_confidence) is not None:
+        np.maximum(legs, plan.vouched.numpy() * own.evidence.presence[:, None], out=legs)
     return replace(revision.result, notices=(*raw.notices, *own.notices, *misses))
 
 

@@ -27,7 +27,7 @@ class Revision:
         self.raw, self.known = raw, KnownHorse(raw.horse)
         self.result = replace(raw, evidence=evidence, motion=deepcopy(raw.motion))
         # A user's world may have its origin far away, where the fit's precision would not do.
-        self._origin = raw.motion.pelvis_positions[0] * np.float32([1, 1, 0])
+        self._origin = raw.motion.pelvis_positions[0] * np.array([1, 1, 0], np.float32)
         poses, values = torch.tensor(raw.camera.T_world_camera).float(), self._values_of(raw.motion)
         values[:, ANGLES.start] = torch.from_numpy(np.unwrap(values[:, ANGLES.start].numpy()))
         focal_px, positions = torch.tensor(raw.camera.focal_px).float(), poses[:, :3, 3] - torch.tensor(self._origin)
@@ -73,7 +73,7 @@ class Revision:
         if not (pins := [pin for pin in pins if pin.frame - footage.first_frame in rows]):
             return rotations
         places = np.searchsorted(rows, [pin.frame - footage.first_frame for pin in pins])
-        wanted = rotations_of(np.float32([pin.quats[pin.bone] for pin in pins]))
+        wanted = rotations_of(np.array([pin.quats[pin.bone] for pin in pins], np.float32))
         times_s = torch.tensor(footage.true_times_s[rows])
         away = ((times_s[:, None] - times_s[places]).abs() / FADING_S).clamp(max=1)
         shares = (1 - away) ** 3 * (1 + 3 * away)

@@ -72,7 +72,7 @@ def _update_keys(
         kept += int((changed & ~untouched & ~forced).sum())
         for curve, (points, places), values in zip(found, keys, news.T, strict=True):
             rows = ((changed & untouched) | forced) & (places >= 0)
-            if rows.any():
+            if curve and rows.any():
                 points[places[rows], 1] = values[rows]
                 curve.keyframe_points.foreach_set("co", points[:-1].ravel())
                 curve.update()

@@ -93,7 +93,7 @@ def video_frame(horse: bpy.types.Collection, frame: float) -> int:
     first, last = round(solve.frames[0]), round(solve.frames[-1])
     if not first <= frame <= last:
         raise HoofprintError(f"{horse.name} was solved from scene frame {first} to {last}, not {frame:g}. Go there.")
-    return solve.raw().footage.first_frame + round(np.interp(frame, solve.frames, np.arange(len(solve.frames))))
+    return solve.raw().footage.first_frame + int(np.abs(solve.frames - frame).argmin())
 
 
 def scene_frame(solve: Solve, frame: int) -> int:
