@@ -15,6 +15,7 @@ EXIF_TURNS = {3: 2, 4: 2, 5: 3, 6: 1, 7: 1, 8: 3}
 """Clockwise quarter turns that set a photo upright, after those in `EXIF_MIRRORED` are mirrored."""
 EXIF_MIRRORED = (2, 4, 5, 7)
 STAMP_ROUNDING_S = 0.0006
+"""Matroska rounds its timestamps to milliseconds."""
 
 
 def show_footage(optics: bpy.types.Camera, footage: Footage, frames: np.ndarray, keys: Keys) -> None:

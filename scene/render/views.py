@@ -33,8 +33,8 @@ def add_view(scene: bpy.types.Scene, horse: bpy.types.Collection, shot: Shot = S
         let_rays_through(view)
         view.cycles.device, view.cycles.use_adaptive_sampling = scene.cycles.device, False
         view.render.film_transparent, view.view_settings.view_transform = shot.filmed or not shot.opaque, "Standard"
-        view.frame_set(min(max(scene.frame_current, view.frame_start), view.frame_end))
         height_px = _height_px(view, extent)
+        view.frame_set(min(max(scene.frame_current, view.frame_start), view.frame_end))
         add_layers(view, shot, horse, floor, height_px)
         stack_layers(view, shot, height_px)
     view[SOURCE], view[OWN_DATA] = scene, {str(n): block for n, block in enumerate(all_data() - before - {view})}
@@ -101,7 +101,8 @@ def _furnish(
 
 
 def _height_px(view: bpy.types.Scene, extent: Extent) -> float:
-    """Of the horse, in the current frame."""
+    """Of the horse's pelvis, in the middle frame. It goes to that frame."""
+    view.frame_set(int(extent.frames[row := len(extent.frames) // 2]))
     camera = view.camera.evaluated_get(view.view_layers[0].depsgraph)
-    distance = np.linalg.norm(extent.middles[view.frame_current - view.frame_start] - camera.matrix_world.translation)
+    distance = np.linalg.norm(extent.middles[row] - camera.matrix_world.translation)
     return float(extent.height / distance * view.render.resolution_x * camera.data.lens / camera.data.sensor_width)
