@@ -26,7 +26,7 @@ def check_keyable(armature: bpy.types.Object) -> None:
         raise HoofprintError(f"{armature.name} has an NLA strip open for tweaking. Press Tab in the NLA editor.")
     if animation and (animation.action_blend_type != "REPLACE" or animation.action_influence < 1):
         raise HoofprintError(
-            f"{armature.name} blends its action with the NLA, which would weaken or double the hair's keys. "
+            f"{armature.name} blends its action with the NLA, which would weaken or double new keys. "
             "Push the action down, and set the action's Blending to Replace and its Influence to 1."
         )
 

@@ -6,6 +6,7 @@ import numpy as np
 from ...core.correction.corrections import Corrections
 from ...core.result import Motion, Result
 from ...core.result_file import result_from_bytes
+from ..actions.muscles import play_muscles
 from ..keys import curves_of
 from ..motion_keys import channels_of
 from ..rig import ROOT
@@ -21,6 +22,7 @@ def apply_solved(horse: bpy.types.Collection, solve: Solve, corrections: Correct
     """`content` is the new result's file. Returns how many keys were left because the user has changed them."""
     armature, new = armature_of(horse), result_from_bytes(content, horse.name)
     old = _play_corrected(armature, solve)
+    play_muscles(horse, armature.animation_data.action)
     first = new.footage.first_frame
     pinned = {(bone, pin.frame - first) for pin in corrections.bone_pins for bone in (ROOT, *pin.quats)}
     kept = _update_keys(armature, old, new, solve.frames, pinned)
