@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
-import numpy as np
 from tyro.conf import arg
 
 from ..core.errors import HoofprintError
 from ..core.settings import parse_frames
-from .common import HorseName, SceneFile, attempt
+from .common import SceneFile, attempt
+
+if TYPE_CHECKING:
+    import numpy as np
 
 
 @dataclass(frozen=True)
@@ -42,8 +44,8 @@ class Render:
     """In pixels. One number is the longer side."""
     samples: Annotated[int | None, arg(metavar="N", help_behavior_hint="(default: as few as look right)")] = None
     """Cycles' samples for each pixel."""
-    horse: HorseName = None
-    """The horse to render."""
+    horse: Annotated[str | None, arg(metavar="NAME", help_behavior_hint="(default: all)")] = None
+    """One horse to render."""
     whole_scene: bool = False
     """Render the scene's other horses, objects and lamps too."""
     footage: Annotated[Path | None, arg(metavar="PATH", help_behavior_hint="(default: where it was)")] = None
@@ -67,7 +69,7 @@ class Render:
         return attempt(self.scene, lambda: render_file(self.scene, self.output, shot, *options, log_frames(), decode))
 
 
-def decode(video: Path, frames: list[int]) -> Iterator[np.ndarray]:
+def decode(video: Path, frames: list[int]) -> Iterator["np.ndarray"]:
     """As the reconstruction read them. Blender tone-maps no HDR, and cannot reach some frames of an uneven rate."""
     from ..core.video import open_video
 

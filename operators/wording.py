@@ -8,6 +8,7 @@ LABELS = {
     "--camera-start": "Footage Start",
     "--camera": "Camera",
     "--in-place": "In Place",
+    "--footage": "the camera's background image",
     "--loop": "Loop",
     "--fps": "Rate",
     "--ignore-cuts": "Ignore Cuts",

@@ -11,7 +11,7 @@ from ...core.drafts import drafts_of
 from ...core.errors import HoofprintError
 from ...core.progress import Progress, silent
 from ..files import open_scene, save_file, scene_frames
-from ..roles import Role, find_part, horse_named, show
+from ..roles import Role, find_part, horse_named, horses_in, show
 from ..scratch import scratch_scene
 from .formats import FORMATS, fit_to, format_of, names_frames, numbered, play_pictures, set_output, write_as
 from .plate import Decoder
@@ -78,10 +78,13 @@ def render_file(
     if not (saving := path.suffix.lower() == ".blend"):
         format_of(path)
     scene = source_of(open_scene(blend))
+    if horse is None and len(horses_in(scene)) > 1:
+        horse, shot = horses_in(scene)[0].name, replace(shot, whole_scene=True)
     chosen = horse_named(scene, horse)
     if part and not find_part(chosen, part):
         raise HoofprintError(f"{chosen.name} in {blend} has no {part}. Leave out --as, or reconstruct with an avatar.")
-    show(chosen, render=part)
+    for each in horses_in(scene):
+        show(each, render=part if part and find_part(each, part) else None)
     scene.cycles.device = _use_gpu(gpu) if gpu else "CPU"
     if not saving:
         return render(scene, chosen, path, shot, frames, overwrite, progress, decode)
