@@ -11,6 +11,7 @@ import resource
 import subprocess
 import sys
 import time
+import traceback
 import uuid
 from itertools import product
 from pathlib import Path
@@ -127,8 +128,12 @@ def main() -> None:
                 wall_s, cpu_s = command_s(blend, "--rig", rig, "-o", output, "--overwrite")
                 times = f"command {wall_s:.1f} s ({cpu_s:.1f} s of CPU), function {function_s(blend, rig):.1f} s"
                 print(f"  {Path(rig).stem} as {suffix}: {figures(written_rig(output, fps))}; {times}", flush=True)
-    os._exit(0)  # bpy can hang while Python shuts down
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except Exception:
+        traceback.print_exc()
+        os._exit(1)
+    os._exit(0)  # bpy can hang while Python shuts down

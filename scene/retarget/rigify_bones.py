@@ -8,7 +8,9 @@ ORIGINAL, DEFORMING = "ORG-", "DEF-"
 
 
 def is_generated(rig: bpy.types.Object) -> bool:
-    return "rig_id" in rig.data and "root" in rig.data.bones
+    """Its properties outlast an export, and its constraints do not."""
+    driven = any(bone.constraints for bone in rig.pose.bones if bone.name.startswith(ORIGINAL))
+    return driven and "rig_id" in rig.data and "root" in rig.data.bones
 
 
 def original(bone: str) -> str:

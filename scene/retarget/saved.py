@@ -10,18 +10,17 @@ import numpy as np
 from ...core.drafts import drafts_of
 from ...core.errors import HoofprintError
 from ..export import Choices, export
-from ..export.exporters import write_fbx, write_gltf
 from ..files import open_scene, quietly, save_file
 from ..keys import curves_of
 from ..roles import armature_of, horse_named
 from ..scratch import all_data
-from ..timing import set_rate
-from .bake import Retargeted, retarget
+from .bake import retarget
 from .bone_map import BoneMap, load_map, save_map
 from .guess import guess_map
 from .performance import slot_for
-from .rig_files import choose_rig, load_rig, parts_of
-from .rigify_bones import generate_horse, is_generated
+from .rig_export import export_rig
+from .rig_files import choose_rig, load_rig
+from .rigify_bones import generate_horse
 from .skeleton import meshes_of
 
 RIGIFY, OUTPUTS = "rigify", (".blend", ".glb", ".gltf", ".fbx")
@@ -68,7 +67,7 @@ def retarget_file(blend: Path, output: Path, request: Request) -> tuple[list[Pat
         elif request.reverse:
             export(scene, draft, horses=[horse], choices=Choices(action=done.action.name))
         else:
-            _export_rig(rig, bones, done, draft)
+            export_rig(rig, draft)
         if request.save_map:
             save_map(bones, request.save_map, request.overwrite)
     return [output, *filter(None, [request.save_map])], done.notices
@@ -112,23 +111,3 @@ def _action(rig: bpy.types.Object, name: str | None, file: Path, speed: float) -
         choices = ", ".join(action.name for action in actions) or "it has none"
         raise HoofprintError(f"{rig.name} in {file} has no action called {name}. Choose with --action: {choices}.")
     return named[0]
-
-
-def _export_rig(rig: bpy.types.Object, bones: BoneMap, done: Retargeted, path: Path) -> None:
-    """With the new action alone. Of Rigify's bones only the root and those that deform go out, of other rigs' all."""
-    scene, stage = bpy.context.scene, bpy.data.scenes.new(done.action.name)
-    for each in parts_of(rig):
-        stage.collection.objects.link(each)
-    set_rate(stage, scene.render.fps / scene.render.fps_base)
-    stage.frame_start, stage.frame_end = scene.frame_start, scene.frame_end
-    stage.unit_settings.scale_length = scene.unit_settings.scale_length
-    tracks, weighted = rig.animation_data.nla_tracks, {g.name for mesh in meshes_of(rig) for g in mesh.vertex_groups}
-    for track in list(tracks):
-        tracks.remove(track)
-    for bone in rig.data.bones:
-        if bone.name not in weighted and (bone.name == bones.get("root") or not is_generated(rig)):
-            bone.use_deform = True
-    if path.suffix.lower() == ".fbx":
-        write_fbx(stage, path)
-    else:
-        write_gltf(stage, path, [done.action.name], baked=not any(bone.constraints for bone in rig.pose.bones))

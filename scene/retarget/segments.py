@@ -53,7 +53,12 @@ def match_segments(lines: np.ndarray, segments: tuple[Segment, ...], trunk_heigh
             slopes = np.abs(np.arctan2(chords[:, 0], -chords[:, 2]) - segment.slope).clip(max=1)
             cost += SLOPE_COST * (slopes**2).mean()
         kink, skips = (above[start] - above[end] - reach) / length, min(end, count - 1) > start + 1
-        return cost + KINK_COST * kink + SKIP_COST * skips + NEEDED * (reach < 0.02 * length)
+        return (
+            cost
+            + KINK_COST * kink
+            + SKIP_COST * (skips and segment.name != "cannon")
+            + NEEDED * (reach < 0.02 * length)
+        )
 
     @cache
     def downwards(index: int, start: int, length: float) -> Match:

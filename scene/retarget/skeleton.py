@@ -12,6 +12,8 @@ from .geometry import moved, nearest_rotations
 
 MOST_VERTICES = 30_000
 """Of a denser mesh, only so many are read."""
+FEWEST_BONES = 13
+"""Meshes that follow fewer cannot be a trunk on four legs, and are props."""
 Points = dict[str, np.ndarray]
 
 
@@ -83,7 +85,8 @@ def read_skeleton(rig: bpy.types.Object) -> Skeleton:
         deforming, flipped = parents.keys() - {"root"}, rigify_bones.reversed_bones(rig)
     else:
         parents = {bone.name: bone.parent and bone.parent.name for bone in bones}
-        deforming = skin.keys() or {bone.name for bone in bones if bone.use_deform} or parents.keys()
+        flagged = {bone.name for bone in bones if bone.use_deform} or parents.keys()
+        deforming = skin.keys() if len(skin) >= FEWEST_BONES else flagged
     heads = {name: np.array(bones[name].head_local) for name in parents}
     tails = {name: np.array(bones[name].tail_local) for name in parents}
     for name in flipped:
