@@ -14,6 +14,7 @@ from ..scene.strides import go_to_stride, keep_strides, measurable, reject_strid
 from ..worker.task import Task
 from . import api
 from .base import HorseOperator
+from .options import MAY_BE_RELATIVE, NOT_ANIMATED
 from .running import TaskOperator
 
 
@@ -85,12 +86,18 @@ class HOOFPRINT_OT_reject_stride(HorseOperator):
 
 
 class HoofprintGaitOptions(bpy.types.PropertyGroup):
-    folder: bpy.props.StringProperty(name="Folder", description="Where the report goes", subtype="DIR_PATH")
+    folder: bpy.props.StringProperty(
+        name="Folder", description="Where the report goes", subtype="DIR_PATH", options=MAY_BE_RELATIVE
+    )
     side_by_side: bpy.props.BoolProperty(
-        name="All Horses Side by Side", description="Take each horse of the scene as a visit, not only the active one"
+        name="All Horses Side by Side",
+        description="Take each horse of the scene as a visit, not only the active one",
+        options=NOT_ANIMATED,
     )
     overwrite: bpy.props.BoolProperty(
-        name="Overwrite", description="Also replace a report's files that were edited, or that Hoofprint did not write"
+        name="Overwrite",
+        description="Also replace a report's files that were edited, or that Hoofprint did not write",
+        options=NOT_ANIMATED,
     )
 
     def chosen_folder(self, horses: Sequence[bpy.types.Collection]) -> Path:

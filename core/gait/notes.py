@@ -93,8 +93,8 @@ def limits(findings: Findings) -> list[str]:
         height += ", as it was given or as a tracked camera set it"
     timing = f"One frame is {1000 * signals.frame_s:.0f} ms, and a landing or lift-off may be off by that much or more."
     differences = (
-        "On computer-made clips from the side, MinDiff and MaxDiff are off by up to about 5 mm. They have not been "
-        "checked against sensors on real horses."
+        "On computer-made trots from the side, MinDiff and MaxDiff were off by 2 mm on average, and by up to 6 mm. "
+        "They have not been checked against sensors on real horses."
     )
     return [
         *[timing] * (len(signals.times_s) > 1),
