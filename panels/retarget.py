@@ -23,7 +23,7 @@ class HOOFPRINT_UL_bones(bpy.types.UIList):
         active_property: str,
     ) -> None:
         split = layout.split(factor=0.42)
-        split.label(text=" ".join(WORDS.get(word, word.capitalize()) for word in row.name.split("_")))
+        split.label(text=" ".join(WORDS.get(word) or word.capitalize() for word in row.name.split("_")))
         split.alert = bool(row.bone) and row.bone not in rig.data.bones
         split.prop_search(row, "bone", rig.data, "bones", text="")
 

@@ -18,14 +18,16 @@ def at_rest(armature: bpy.types.Object, bones: Sequence[str]) -> np.ndarray:
 def played(armature: bpy.types.Object, frames: np.ndarray, bones: Sequence[str]) -> np.ndarray:
     """[frames, bones, 4, 4] In the world, with constraints and the NLA. Frames may be fractions."""
     # In a scene of its own, Blender evaluates only what the armature depends on, and the user's frame stays.
-    stage, poses = bpy.data.scenes.new("Stage"), []
+    stage, hidden, poses = bpy.data.scenes.new("Stage"), armature.hide_viewport, []
     chosen = [armature.pose.bones.find(name) for name in bones]
     try:
         stage.collection.objects.link(armature)
+        if hidden:
+            armature.hide_viewport = False
         for whole, fraction in (divmod(each, 1) for each in frames.tolist()):
             stage.frame_set(int(whole), subframe=fraction)
             evaluated = armature.evaluated_get(stage.view_layers[0].depsgraph)
-            if armature.hide_viewport or not evaluated.is_evaluated:
+            if not evaluated.is_evaluated:
                 raise HoofprintError(
                     f"{armature.name} is not playing in {bpy.context.scene.name}. Enable it in the viewport."
                 )
@@ -34,6 +36,8 @@ def played(armature: bpy.types.Object, frames: np.ndarray, bones: Sequence[str])
             poses.append(np.array(evaluated.matrix_world) @ matrices[chosen].swapaxes(1, 2))
     finally:
         bpy.data.scenes.remove(stage)
+        if hidden:
+            armature.hide_viewport = True
     return np.array(poses)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from ...core.body.skeleton import LEGS
 from ...core.errors import HoofprintError
 from ..hair import STRANDS, bake_hair, has_hair_bones
-from ..keys import CONSTANT, Keys
+from ..keys import CONSTANT, Keys, curves_of
 from ..poses import played
 from ..roles import armature_of, horses_in
 from ..takes import stash
@@ -17,7 +17,7 @@ from .bone_map import BoneMap, check_map
 from .controls import controls_of
 from .guess import guess_map
 from .keying import errors_of, key_controls, poses_of
-from .performance import Performance, frames_played, trying, watch
+from .performance import Performance, frames_played, repeats, trying, watch
 from .rigify_bones import is_generated
 from .skeleton import read_skeleton
 from .transfer import transfer
@@ -49,7 +49,8 @@ def retarget(
     theirs, ours = _body(source, source_map), _body(target, target_map)
     _check_playable(source, target)
     with trying(source, action):
-        frames, name = frames_played(source, scene), (source.animation_data.action or source).name
+        frames, name = frames_played(source), (source.animation_data.action or source).name
+        is_loop = repeats(source)
         solved = transfer(watch(source, theirs, frames), ours)
 
     stash(target)
@@ -61,6 +62,8 @@ def retarget(
             _key_contacts(keys, target, frames, solved.contacts)
             if has_hair_bones(horse):
                 _swing_hair(horse, frames)
+    if is_loop:
+        _repeat(target, frames)
     scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
     return Retargeted(keys.action, notices)
 
@@ -93,11 +96,10 @@ def _settle(keys: Keys, rig: bpy.types.Object, solved: Performance, frames: np.n
     body = solved.body
     legs = [bone for leg in body.legs for bone in leg.bones.values()]
     poses = poses_of(rig, body, {bone: solved.moves[bone] for bone in (legs if is_generated(rig) else solved.moves)})
-    size = body.leg_length / np.linalg.norm(body.T_world_armature[:3, 0])
 
     def astray() -> list[str]:
         errors = zip(poses, *errors_of(rig, frames, poses), strict=True)
-        return [bone for bone, turn, shift in errors if turn > ASTRAY_TURN or shift > ASTRAY_SHIFT * size]
+        return [bone for bone, turn, shift in errors if turn > ASTRAY_TURN or shift > ASTRAY_SHIFT * body.leg_units]
 
     notices, bones = [], astray()
     if held := [bone for bone in bones if rig.pose.bones[bone].constraints and not is_generated(rig)]:
@@ -110,6 +112,15 @@ def _settle(keys: Keys, rig: bpy.types.Object, solved: Performance, frames: np.n
     if bones:
         notices.append(f"{rig.name} does not let {', '.join(bones[:4])} follow closely. Check its constraints and map.")
     return notices
+
+
+def _repeat(rig: bpy.types.Object, frames: np.ndarray) -> None:
+    action = rig.animation_data.action
+    action.use_frame_range, action.use_cyclic, action.frame_range = True, True, frames[[0, -1]].tolist()
+    for curve in curves_of(action, rig.animation_data.action_slot):
+        cycles = curve.modifiers.new("CYCLES")
+        if curve.data_path.endswith("location"):  # each lap starts where the last one ended
+            cycles.mode_before = cycles.mode_after = "REPEAT_OFFSET"
 
 
 def _swing_hair(horse: bpy.types.Collection, frames: np.ndarray) -> None:

@@ -56,6 +56,11 @@ class Body:
     def leg_length(self) -> float:
         return float(np.mean([arcs(leg.free_joints)[-1] for leg in self.legs]))
 
+    @property
+    def leg_units(self) -> float:
+        """That length in the armature's own space."""
+        return self.leg_length / float(np.linalg.norm(self.T_world_armature[:3, 0]))
+
     def chain(self, first: str, last: str) -> list[str]:
         """The bones from one part to another, or those of the two that the rig has."""
         ends = [self.bones[part] for part in (first, last) if part in self.bones]
@@ -74,7 +79,7 @@ def body_of(skeleton: Skeleton, bones: BoneMap) -> Body:
     turn = np.array([np.cross(unit(left), up), unit(left), up])
     upright = skeleton.placed(move_of(turn, tops.mean(0), np.zeros(3)))
 
-    length = np.mean([arcs(skeleton.joints(chain))[-1] for chain in chains])
+    length = float(np.mean([arcs(skeleton.joints(chain))[-1] for chain in chains]))
     known = [_known_sole(upright, chain, length) for chain in chains]
     lows = [min(upright.heads[chain[-1]][2], *sole[:, 2], np.inf) for chain, sole in zip(chains, known, strict=True)]
     origin = upright.T_space_armature[2, 3]

@@ -20,9 +20,18 @@ PARTS = (
     *(f"{leg}_{part}" for leg in LEGS for part in (*SEGMENTS[leg[1] == "B" :], "ik")),
 )
 OWN_MAP: BoneMap = {
-    **{"root": "Root", "hips": "Pelvis", "chest": "Spine2", "neck": "Neck", "head": "Head", "jaw": "Mouth"},
-    **{"L_ear": "LEar", "R_ear": "REar", "tail": "Tail1", "tail_tip": "Tail5"},
-    **{"LF_scapula": "LScapula", "RF_scapula": "RScapula"},
+    "root": "Root",
+    "hips": "Pelvis",
+    "chest": "Spine2",
+    "neck": "Neck",
+    "head": "Head",
+    "jaw": "Mouth",
+    "L_ear": "LEar",
+    "R_ear": "REar",
+    "tail": "Tail1",
+    "tail_tip": "Tail5",
+    "LF_scapula": "LScapula",
+    "RF_scapula": "RScapula",
     **{
         f"{leg}_{segment}": leg + joint
         for leg in LEGS

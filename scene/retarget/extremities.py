@@ -26,7 +26,7 @@ def find_head(skeleton: Skeleton, free: list[str], half_trunk: float, height: fl
         return {}
     sizes = {line[0]: len(skeleton.family(line[0])) for line in lines}
     line = max(lines, key=lambda line: (min(sizes[line[0]], 3), skeleton.extent(line[-1])[:, 0].max()))
-    while len(line) > 2 and _is_in_chest(*skeleton.joints(line[:2]), half_trunk):
+    while len(line) > 2 and _is_in_chest(skeleton.heads[line[0]], skeleton.heads[line[1]], half_trunk):
         line = line[1:]
     ends = np.r_[skeleton.extent(line[-1]), skeleton.skin.get(line[-1], np.empty((0, 3)))]
     points = np.r_[skeleton.joints(line), ends[[np.linalg.norm(ends - ends[0], axis=1).argmax()]]]

@@ -26,7 +26,8 @@ def guess_map(rig: bpy.types.Object, skeleton: Skeleton | None = None) -> BoneMa
         for part in {"neck", "head"} & set(rig.data.bones.keys()):
             joint = rig.data.bones[part].head_local
             line = skeleton.lineage(bones.get("head"))
-            bones |= {part: bone for bone in line[::-1] if (rig.data.bones[bone].head_local - joint).length < 1e-5}
+            if found := [bone for bone in line if (rig.data.bones[bone].head_local - joint).length < 1e-5]:
+                bones[part] = found[0]
     return {part: bones[part] for part in PARTS if part in bones}
 
 
@@ -66,8 +67,8 @@ def _facing(upright: Skeleton, fore: Pair, hind: Pair) -> tuple[float, BoneMap]:
         bones |= _root(skeleton, skeleton.fork(hips, chest), height)
         merit += 0.5 * (hips in skeleton.lineage(chest))
     free = [bone for bone in skeleton.heads if bone not in taken]
-    bones |= find_head(skeleton, free, np.linalg.norm(fore.middle - hind.middle) / 2, height)
-    bones |= find_tail(skeleton, free, np.linalg.norm(fore.middle - hind.middle) / 2, height)
+    half_trunk = float(np.linalg.norm(fore.middle - hind.middle)) / 2
+    bones |= find_head(skeleton, free, half_trunk, height) | find_tail(skeleton, free, half_trunk, height)
     if head := bones.get("head"):
         merit += np.clip(skeleton.heads[head][2] / height - 1, -0.5, 0.5) + 0.2 * min(len(skeleton.children[head]), 3)
     names = {"head": "head|skull", "tail": "tail", "LF_upper": "front|fore|arm", "LB_upper": "back|hind|rear"}

@@ -41,7 +41,7 @@ def key_controls(rig: bpy.types.Object, body: Body, controls: Controls, frames: 
     known = poses_of(rig, body, controls.followers) | poses
     parents = {name: _parent_poses(bones[name].bone, known) for name in poses}
     unkeyed = {name: parent.name for name in poses if (parent := bones[name].parent) and parent.name not in known}
-    size = body.leg_length / np.linalg.norm(body.T_world_armature[:3, 0])
+    size = body.leg_units
     stale = _stale_paths(rig)
     for correction in range(CORRECTIONS + 1):
         keys = Keys(rig)
@@ -59,7 +59,7 @@ def key_controls(rig: bpy.types.Object, body: Body, controls: Controls, frames: 
         seen = _seen(rig, frames, list(unkeyed.values()))
         parents |= dict(zip(unkeyed, seen.swapaxes(0, 1), strict=True))
         bpy.data.actions.remove(keys.action)
-    return keys  # pyright: ignore[reportPossiblyUnbound]
+    return keys  # pyright: ignore[reportPossiblyUnboundVariable]
 
 
 def _seen(rig: bpy.types.Object, frames: np.ndarray, bones: list[str]) -> np.ndarray:

@@ -75,13 +75,11 @@ def slot_for(rig: bpy.types.Object, action: bpy.types.Action) -> bpy.types.Actio
     return max(fitting, key=lambda slot: fitting[slot], default=None)
 
 
-def frames_played(rig: bpy.types.Object, scene: bpy.types.Scene) -> np.ndarray:
-    """The whole frames of its action and NLA strips, and their two ends. An action that repeats fills the scene."""
+def frames_played(rig: bpy.types.Object) -> np.ndarray:
+    """The whole frames of its action and NLA strips, and their two ends."""
     animation, ends = rig.animation_data, []
     if animation and animation.action:
         ends.extend(animation.action.frame_range)
-        if any(curve.modifiers for curve in curves_of(animation.action, animation.action_slot)):
-            ends += [scene.frame_start, scene.frame_end]
     if animation and animation.use_nla:
         strips = [strip for track in animation.nla_tracks if not track.mute for strip in track.strips if not strip.mute]
         ends += [end for strip in strips for end in (strip.frame_start, strip.frame_end)]
@@ -89,6 +87,12 @@ def frames_played(rig: bpy.types.Object, scene: bpy.types.Scene) -> np.ndarray:
         raise HoofprintError(f"{rig.name} plays no action. Give it one.")
     first, last = min(ends), max(*ends, min(ends) + 1)
     return np.r_[first, np.arange(np.ceil(first + 0.1), last - 0.1), last]
+
+
+def repeats(rig: bpy.types.Object) -> bool:
+    curves = curves_of(rig.animation_data.action, rig.animation_data.action_slot)
+    moving = [curve for curve in curves if len(curve.keyframe_points) > 1]
+    return sum(any(step.type == "CYCLES" for step in curve.modifiers) for curve in moving) > len(moving) / 2
 
 
 def watch(rig: bpy.types.Object, body: Body, frames: np.ndarray) -> Performance:

@@ -3,24 +3,19 @@
 from pathlib import Path
 
 import bpy
-import numpy as np
 
 from ..export.exporters import write_fbx, write_gltf
-from ..keys import Keys
-from ..poses import bases_of, key_bone, played
 from ..rig import editing
 from ..timing import set_rate
-from .geometry import nearest_rotations
+from .bone_map import BoneMap, check_map
 from .rig_files import parts_of
-from .rigify_bones import DEFORMING, ORIGINAL, is_generated
+from .rigify_bones import DEFORMING, ORIGINAL, anatomy, is_generated, original, reversed_bones
 from .skeleton import meshes_of
 
 
 def export_rig(rig: bpy.types.Object, path: Path) -> None:
-    """With the action that it plays, over the scene's range. Rigify's rig keeps its root and deforming bones only."""
+    """With the action that it plays, over the scene's range."""
     scene, name = bpy.context.scene, rig.animation_data.action.name
-    if is_generated(rig):
-        _bake_deforming_bones(rig, np.arange(scene.frame_start, scene.frame_end + 1.0))
     stage = bpy.data.scenes.new(name)
     for each in parts_of(rig):
         stage.collection.objects.link(each)
@@ -40,7 +35,7 @@ def export_rig(rig: bpy.types.Object, path: Path) -> None:
 
 
 def _rest_before(rig: bpy.types.Object, stage: bpy.types.Scene) -> None:
-    """FBX takes the present pose for the rest pose of bones that no mesh is bound to. Outside its strip, a rig rests."""
+    """FBX takes the present pose for the rest pose of bones with no mesh. Outside its strip, a rig rests."""
     animation = rig.animation_data
     strip = animation.nla_tracks.new().strips.new(stage.name, stage.frame_start, animation.action)
     strip.action_slot, strip.extrapolation = animation.action_slot, "NOTHING"
@@ -49,29 +44,40 @@ def _rest_before(rig: bpy.types.Object, stage: bpy.types.Scene) -> None:
         scene.frame_set(stage.frame_end + 2)
 
 
-def _bake_deforming_bones(rig: bpy.types.Object, frames: np.ndarray) -> None:
-    """Without their stretch: these formats cannot undo a parent's uneven scale, which would shift the hooves."""
-    action, names = rig.animation_data.action, [b.name for b in rig.data.bones if b.use_deform or b.name == "root"]
-    poses = np.linalg.inv(np.array(rig.matrix_world)) @ played(rig, frames, names)
-    poses[..., :3, :3] = nearest_rotations(poses)
+def strip_controls(rig: bpy.types.Object, bones: BoneMap) -> BoneMap:
+    """Make Rigify's rig a plain skeleton of its root and DEF bones, and return its map. Others are left as they are.
+
+    Keyed directly, these do not stretch as under the controls, which neither format could carry to the hooves.
+    """
+    if not is_generated(rig):
+        return bones
+    check_map(bones, rig)
+    above, flipped = anatomy(rig), reversed_bones(rig)
+    kept = {bone.name for bone in rig.data.bones if bone.use_deform} | {"root"}
+
+    def twin(bone: str) -> str:
+        return bone.replace(ORIGINAL, DEFORMING, 1)
+
+    def parent_of(bone: bpy.types.Bone) -> str:
+        line = [each.name for each in bone.parent_recursive]
+        if original(bone.name) in above and (original(bone.name) in flipped or original(line[0]) in flipped):
+            line = [above[original(bone.name)] or "root"]
+        return next((twin(each) for each in line if twin(each) in kept - {bone.name}), "root")
+
+    parents = {bone.name: parent_of(bone) if bone.parent else "root" for bone in rig.data.bones if bone.name in kept}
     for owner in (rig, rig.data):
         owner.animation_data_clear()
     for bone in rig.pose.bones:
         for step in list(bone.constraints):
             bone.constraints.remove(step)
-    with editing(rig) as bones:
-        parents = {}
-        for name in names:
-            above = (each.name.replace(ORIGINAL, DEFORMING, 1) for each in bones[name].parent_recursive)
-            parents[name] = next((each for each in above if each in names and each != name), None)
-        for bone in [bone for bone in bones if bone.name not in names]:
-            bones.remove(bone)
-        for name, parent in parents.items():
-            bones[name].use_connect, bones[name].parent = False, parent and bones[parent]
+    with editing(rig) as edited:
+        for bone in list(edited):
+            bone.use_connect, bone.parent = False, None
+            if bone.name not in kept:
+                edited.remove(bone)
+            elif original(bone.name) in flipped:
+                bone.head, bone.tail = bone.tail.copy(), bone.head.copy()
+        for name in kept - {"root"}:
+            edited[name].parent = edited[parents[name]]
     rig.data = rig.data  # makes Blender drop the removed bones' poses
-    title, keys = action.name, Keys(rig)
-    bpy.data.actions.remove(action)
-    keys.action.name, tracks = title, dict(zip(names, poses.swapaxes(0, 1), strict=True))
-    for bone in rig.pose.bones:
-        bone.rotation_mode, parent = "QUATERNION", bone.parent and tracks[bone.parent.name]
-        key_bone(keys, bone, frames, bases_of(bone.bone, tracks[bone.name], parent), moves=True)
+    return {part: twin(bone) for part, bone in bones.items() if twin(bone) in kept}

@@ -34,7 +34,7 @@ def reversed_bones(rig: bpy.types.Object) -> list[str]:
 
 
 def anatomy(rig: bpy.types.Object) -> dict[str, str | None]:
-    """Each ORG bone's parent as the metarig had it. Generating hangs the spine's from controls, but not its DEF twins."""
+    """Each ORG bone's parent as the metarig had it. The spine's hang from controls, but their DEF twins do not."""
     bones = rig.data.bones
     names = [bone.name for bone in bones if bone.name.startswith(ORIGINAL)]
     parents: dict[str, str | None] = {"root": None}

@@ -1,6 +1,7 @@
 """Retarget between a saved scene and a rig's file. This replaces the open file: it is for `bpy` and `blender -b`."""
 
 import os
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from .bake import retarget
 from .bone_map import BoneMap, load_map, save_map
 from .guess import guess_map
 from .performance import slot_for
-from .rig_export import export_rig
+from .rig_export import export_rig, strip_controls
 from .rig_files import choose_rig, load_rig
 from .rigify_bones import generate_horse
 from .skeleton import meshes_of
@@ -47,7 +48,8 @@ def retarget_file(blend: Path, output: Path, request: Request) -> tuple[list[Pat
     scene = open_scene(blend)
     horse, before = horse_named(scene, request.horse), all_data()
     armature, is_scene = armature_of(horse), output.suffix.lower() == ".blend"
-    with drafts_of([output], request.overwrite) as (draft,):
+    by_export = request.reverse and not is_scene  # which makes a draft of its own
+    with nullcontext([output]) if by_export else drafts_of([output], request.overwrite) as (draft,):
         if not (is_scene or request.reverse):  # or a mesh called "Horse" would be written as "Horse.001"
             for block in (*horse.objects, *(each.data for each in horse.objects)):
                 block.name = f"Source {block.name}"
@@ -59,13 +61,14 @@ def retarget_file(blend: Path, output: Path, request: Request) -> tuple[list[Pat
             done = retarget(rig, armature, source_map=bones, action=action)
             bpy.data.batch_remove(borrowed)
         else:
-            done = retarget(armature, rig, bones, action=_action(armature, request.action, blend, 1))
+            keyed = bones if is_scene else strip_controls(rig, bones)
+            done = retarget(armature, rig, keyed, action=_action(armature, request.action, blend, 1))
             horse.hide_render = bool(meshes_of(rig))  # the two stand in one place
         scene.frame_start, scene.frame_end = np.round(done.action.frame_range).astype(int).tolist()
         if is_scene:
             save_file(draft)
-        elif request.reverse:
-            export(scene, draft, horses=[horse], choices=Choices(action=done.action.name))
+        elif by_export:
+            export(scene, output, horses=[horse], overwrite=request.overwrite, choices=Choices(action=done.action.name))
         else:
             export_rig(rig, draft)
         if request.save_map:

@@ -35,7 +35,7 @@ Match = tuple[float, dict[str, int]]
 
 
 def match_segments(lines: np.ndarray, segments: tuple[Segment, ...], trunk_height: float) -> Match:
-    """The cost, and each segment's joint. `lines` [legs, joints + 1, 3] end at the sole, and face along X from Y = 0."""
+    """The cost, and each segment's joint. `lines` [legs, joints + 1, 3] end at the sole, and face along X."""
     count = lines.shape[1] - 1
     above = np.mean([arcs(line)[-1] - arcs(line) for line in lines], axis=0)
     widths = np.abs(lines[..., 1]).mean(0)

@@ -110,7 +110,7 @@ def _tails_meet_heads(parents: dict[str, str | None], heads: Points, tails: Poin
         for bone, parent in parents.items()
         if parent
     ]
-    return sum(meet) > len(meet) / 4
+    return bool(sum(meet) > len(meet) / 4)
 
 
 def _skin(rig: bpy.types.Object) -> Points:

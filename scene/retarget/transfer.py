@@ -7,14 +7,14 @@ import numpy as np
 
 from ..reach import reach, rotations_of
 from .body import Body, Leg
-from .geometry import UP, blurred, move_of, moved, nearest_rotations
+from .geometry import UP, arcs, blurred, move_of, moved, nearest_rotations
 from .performance import Moves, Performance
 from .planting import footfalls_of, hoof_path, steadied
 from .turns import Turns, turns_of
 
 EASE = {"scapula": 0.5, "upper": 1.0, "lower": 1.0, "cannon": 0.3, "pastern": 0.5}
 """How readily each joint gives, to bring a hoof to its place."""
-CROUCHES, CROUCH_S, ROOT_S, LEAST_ROCKING = 4, 0.08, 0.3, 0.3
+CROUCHES, CROUCH_S, ROOT_S, LEAST_ROCKING, SLACK_USED = 4, 0.08, 0.3, 0.3, 0.35
 
 
 def transfer(source: Performance, target: Body) -> Performance:
@@ -40,22 +40,29 @@ def _transfer(source: Performance, target: Body) -> Performance:
     if (standing := planted.any(1)).any():
         gaps = (_lowest(target, moves) * planted).sum(1)[standing] / planted.sum(1)[standing]
         moves = _shifted(moves, -blurred(np.interp(times_s, times_s[standing], gaps), times_s, 0.25)[:, None] * UP)
+    spans = [_span(leg, moves, moves[leg.foot]) for leg in target.legs]
     feet = [moves[leg.foot].copy() for leg in target.legs]
     for leg, foot, each in zip(target.legs, feet, falls, strict=True):
         foot[:, :3, 3] += hoof_path(leg, foot, each, times_s, length, scale)
 
-    for crouch in range(CROUCHES + 1):
-        legs, misses = zip(*(_bent(leg, moves, foot) for leg, foot in zip(target.legs, feet, strict=True)), strict=True)
-        short = (np.array(misses).T * planted).max(1)
-        if short.max() < 2e-4 * length or crouch == CROUCHES:
-            break
-        # The body sinks where a standing leg is too short, and a little before and after.
-        moves = _shifted(moves, -1.5 * _envelope(short, times_s)[:, None] * UP)
-    for leg in legs:
-        moves |= leg
+    for _ in range(CROUCHES):  # the body sinks where a standing leg is too short, and a little before and after
+        reaches = [_overreach(leg, moves, foot, fk) for leg, foot, fk in zip(target.legs, feet, spans, strict=True)]
+        moves = _shifted(moves, -_envelope((np.array(reaches).T * planted).max(1).clip(0), times_s)[:, None] * UP)
+    for leg, foot in zip(target.legs, feet, strict=True):
+        moves |= _bent(leg, moves, foot)
     if root := target.bones.get("root"):
         moves[root] = _travel(target, moves, times_s)
     return Performance(target, times_s, moves, planted)
+
+
+def _span(leg: Leg, moves: Moves, foot: np.ndarray) -> np.ndarray:
+    """[frames] From the leg's upper joint to its foot's."""
+    return np.linalg.norm(moved(foot, leg.joints[-2]) - moved(moves[leg.bones["upper"]], leg.free_joints[0]), axis=1)
+
+
+def _overreach(leg: Leg, moves: Moves, foot: np.ndarray, spans: np.ndarray) -> np.ndarray:
+    """[frames] How much too far away the foot is. A leg uses little of its slack: near its end, joints would snap."""
+    return _span(leg, moves, foot) - spans - SLACK_USED * (arcs(leg.free_joints)[-2] - spans)
 
 
 def _envelope(values: np.ndarray, times_s: np.ndarray) -> np.ndarray:
@@ -103,8 +110,8 @@ def _hung(body: Body, turns: Turns) -> Moves:
     return moves
 
 
-def _bent(leg: Leg, moves: Moves, foot: np.ndarray) -> tuple[Moves, np.ndarray]:
-    """The leg bent to meet its foot, and by how much it falls short in each frame."""
+def _bent(leg: Leg, moves: Moves, foot: np.ndarray) -> Moves:
+    """The leg, bent to meet its foot."""
     bones, heads = list(leg.bones.values()), leg.joints[:-1]
     joints = np.stack([moved(moves[bone], head) for bone, head in zip(bones, heads, strict=True)], 1)
     goals, hinges = moved(foot, heads[-1]), moves[leg.bones["upper"]][:, :3, 1]
@@ -113,13 +120,13 @@ def _bent(leg: Leg, moves: Moves, foot: np.ndarray) -> tuple[Moves, np.ndarray]:
     for bone, turn, (head, tail) in zip(bones, turns.swapaxes(0, 1), pairwise(heads), strict=False):
         bent[bone] = move_of(turn @ moves[bone][:, :3, :3], head, joint)
         joint = moved(bent[bone], tail)
-    return bent | {leg.foot: move_of(foot[:, :3, :3], heads[-1], joint)}, np.linalg.norm(goals - joint, axis=1)
+    return bent | {leg.foot: move_of(foot[:, :3, :3], heads[-1], joint)}
 
 
 def _travel(body: Body, moves: Moves, times_s: np.ndarray) -> np.ndarray:
     """The root keeps to the floor under the body, and turns as that does, less its sway."""
     tops = _tops(body, moves)
-    trunk = nearest_rotations(sum(moves[body.bones[part]] for part in ("hips", "chest")))
+    trunk = nearest_rotations(moves[body.bones["hips"]] + moves[body.bones["chest"]])
     headings = np.unwrap(np.arctan2(trunk[:, 1, 0] - trunk[:, 0, 1], trunk[:, 0, 0] + trunk[:, 1, 1]))
     turns = rotations_of(blurred(headings, times_s, ROOT_S)[:, None] * UP)
     return move_of(turns, np.zeros(3), tops.mean(1) * [1, 1, 0])

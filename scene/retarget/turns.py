@@ -12,6 +12,8 @@ Turns = dict[str, np.ndarray]
 """For each bone, [frames, 3, 3] from its rest, in the world."""
 NATURAL_NECKS = np.radians(25)
 """Two necks that differ by less both carry the head as it should be carried."""
+HEIGHTS = {"upper": 1.0, "lower": 0.75, "cannon": 0.4, "pastern": 0.15, "hoof": 0.05, "sole": 0.0}
+"""Where each segment of a leg starts, in lengths of it."""
 WIDEST_JAW = np.radians(12)
 
 
@@ -63,11 +65,10 @@ def _joint(leg: Leg, segment: str) -> tuple[np.ndarray, str]:
         return leg.joints[-1], leg.foot
     if segment in have:
         return leg.joints[have.index(segment)], leg.bones[segment]
-    heights = dict(zip((*SEGMENTS[1:], "sole"), (1, 0.75, 0.4, 0.15, 0.05, 0), strict=True))
     above = sum(SEGMENTS.index(each) < SEGMENTS.index(segment) for each in have) - 1
-    top, bottom = heights[have[above]], heights[[*have, "sole"][above + 1]]
+    top, bottom = HEIGHTS[have[above]], HEIGHTS[[*have, "sole"][above + 1]]
     start, end = leg.joints[above : above + 2]
-    return start + (end - start) * (top - heights[segment]) / (top - bottom), leg.bones[have[above]]
+    return start + (end - start) * (top - HEIGHTS[segment]) / (top - bottom), leg.bones[have[above]]
 
 
 def _neck(source: Performance, target: Body) -> Turns:

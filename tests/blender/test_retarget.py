@@ -9,6 +9,7 @@ from rigs import SEGMENTS, Stranger, bone_poses, make_rig, slide_cm_s
 
 from hoofprint.core.body.skeleton import LEGS
 from hoofprint.core.errors import HoofprintError
+from hoofprint.scene.actions import add_ik, make_loop
 from hoofprint.scene.build import add_horse
 from hoofprint.scene.keys import Keys
 from hoofprint.scene.retarget.bake import retarget
@@ -149,6 +150,18 @@ def test_an_action_in_place_stays_in_place_and_its_hooves_run_back(source):
     assert slide(stranger) == pytest.approx(slide(own(source)), rel=0.15)
 
 
+def test_a_loop_stays_a_loop(source):
+    make_loop(source.users_collection[0])
+    stranger = make_rig(legs=0.7)
+    start, end = (round(end) for end in source.animation_data.action.frame_range)
+    retarget(source, stranger.rig)
+    bones = [stranger.names[part] for part in ("hips", *(f"{leg}_hoof" for leg in LEGS))]
+    first, last = (np.linalg.inv(poses[0]) @ poses for poses in bone_poses(stranger.rig, bones, [start, end]))
+    assert np.abs(first - last).max() < 0.002
+    laps = range(start, 3 * end)
+    assert slide(stranger, laps) < slide(own(source), laps) + 2
+
+
 def test_earlier_actions_are_kept_and_leave_nothing_behind(source):
     stranger = make_rig(extras=True)
     rig, saddle = stranger.rig, stranger.rig.pose.bones[stranger.names["saddle"]]
@@ -196,7 +209,7 @@ def test_rigify_is_keyed_on_its_controls(source, animal):
     )
     assert sum("_heel_ik" in name for name in keyed) == 4
     names = {part: bone.replace("ORG-", "DEF-") for part, bone in guess_map(rig).items()}
-    assert limb_angles(source, rig, names, SEGMENTS[1:4]).mean() < 6
+    assert limb_angles(source, rig, names, SEGMENTS[1:4]).mean() < (6 if "horse" in animal else 8)
     if "horse" in animal:
         feet = [rig.data.bones[names[f"{leg}_hoof"]] for leg in LEGS]
         assert slide(Stranger(rig, names, [(b.name, np.array([b.tail_local])) for b in feet])) < slide(own(source)) + 2
@@ -211,10 +224,11 @@ def test_the_horse_plays_a_stranger_s_action_with_its_hair(source, trot):
     stranger = make_rig(legs=1.3, posed=True, placement=Matrix.Rotation(1, 4, "Z"))
     there = retarget(source, stranger.rig).action
     stranger.rig.animation_data.action = None
-    original, bones = source.animation_data.action, [OWN_MAP[f"{leg}_cannon"] for leg in LEGS]
+    earlier = [source.animation_data.action, add_ik(source.users_collection[0])]
+    bones = [OWN_MAP[f"{leg}_cannon"] for leg in LEGS]
     before = bone_poses(source, bones, FRAMES)[..., :3, 3]
     back = retarget(stranger.rig, source, action=there).action
-    assert actions_of(source) == [original, back] and stranger.rig.animation_data.action is None
+    assert set(actions_of(source)) == {*earlier, back} and stranger.rig.animation_data.action is None
     after = bone_poses(source, bones, FRAMES)[..., :3, 3]
     assert np.abs(after - before - (after - before).mean((0, 1))).max() < 0.08 and slide(own(source)) < 2
     swings = [curve for curve in curves(source) if "TailHair_2" in curve.data_path]

@@ -59,6 +59,15 @@ def test_rigs_are_read_and_written_in_each_format(source, trot_blend, tmp_path, 
     assert travel(rig, root) == pytest.approx(expected, rel=0.02)
 
 
+def test_rigify_goes_out_as_its_deforming_bones_at_their_rest(trot_blend, tmp_path):
+    retarget_file(trot_blend, output := tmp_path / "out.fbx", Request("rigify"))
+    bpy.ops.wm.read_homefile(use_empty=True)
+    rig, _ = load_rig(output)
+    assert {bone.name[:4] for bone in rig.data.bones} == {"root", "DEF-"} and travel(rig, "root")[0] > 1
+    hooves = [bone.head_local for bone in rig.data.bones if "f_hoof" in bone.name]
+    assert np.allclose(np.abs(hooves), [0.164, 0.572, 0.094], atol=0.01)
+
+
 def test_in_reverse_an_action_at_another_rate_keeps_its_duration(source, trot_blend, tmp_path):
     stranger, render = make_rig(), bpy.context.scene.render
     name, fps = retarget(source, stranger.rig).action.name, render.fps / render.fps_base
@@ -68,6 +77,8 @@ def test_in_reverse_an_action_at_another_rate_keeps_its_duration(source, trot_bl
     with pytest.raises(HoofprintError, match=f"no action called Gallop. Choose with --action: {name}"):
         retarget_file(trot_blend, output, Request(rig, reverse=True, action="Gallop"))
     assert not output.exists()
+    retarget_file(trot_blend, tmp_path / "out.glb", Request(rig, reverse=True, action=name))
+    assert f"{name} on Horse".encode() in (tmp_path / "out.glb").read_bytes()
     retarget_file(trot_blend, output, Request(rig, reverse=True, action=name))
     bpy.ops.wm.open_mainfile(filepath=str(output))
     horse = bpy.data.objects["Horse"]
