@@ -23,8 +23,9 @@ from ..core.result_file import RESULT_SUFFIX, load_result
 from ..core.settings import Settings
 from ..scene.actions import switch_to
 from ..scene.build import add_beside, add_horse
-from ..scene.corrections import corrections_of, mark_doubts
+from ..scene.corrections import corrections_of
 from ..scene.corrections.applying import apply_solved
+from ..scene.roles import RESULT_FILE
 from ..scene.solves import Solve, solve_of
 from ..scene.takes import add_take
 from ..scene.tracked_camera import read_track, track_of
@@ -35,8 +36,6 @@ from ..worker.task import Task, finish
 __all__ = ["Settings", "finish"]  # beside the functions below
 
 ADD_ON = __name__.removesuffix(".operators.api")
-RESULT_FILE = "hoofprint_result"
-"""The custom property in which a horse's collection names its result file."""
 
 _worker: Worker | None = None
 
@@ -138,7 +137,6 @@ def reconstruct_beside(
 def import_take(result_file: Path, horse: bpy.types.Collection, start_frame: int | None = None) -> bpy.types.Action:
     action = add_take(horse, load_result(result_file), start_frame=start_frame)
     switch_to(horse, action)
-    mark_doubts(horse, bpy.context.scene)
     return action
 
 

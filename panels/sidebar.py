@@ -7,7 +7,7 @@ import bpy
 from ..operators import api
 from ..operators.horse import notices_of
 from ..scene.hair import has_hair_bones
-from ..scene.roles import Role, find_camera, find_part, horses_in
+from ..scene.roles import RESULT_FILE, Role, find_camera, find_part, horses_in
 from ..scene.splats import HAS_NATIVE, is_native, is_relit, is_switchable
 from .base import HorsePanel, Sidebar
 from .widgets import draw_job, draw_paragraph, draw_set_up
@@ -19,7 +19,7 @@ class HOOFPRINT_PT_reconstruct(Sidebar):
     def draw(self, context: bpy.types.Context) -> None:
         layout = self.layout
         if api.is_set_up():
-            _draw_options(layout.column(), context.scene.hoofprint)
+            _draw_options(layout, context.scene.hoofprint)
             draw_job(layout, "hoofprint.reconstruct", "ARMATURE_DATA")
         else:
             draw_set_up(layout)
@@ -41,11 +41,23 @@ def _draw_options(layout: bpy.types.UILayout, options: bpy.types.PropertyGroup) 
     if options.use_horse:
         _draw_optional(layout, options, "use_horse", "horse_point")
         layout.prop(options, "horse_frame")
+    related = options.related_horse()
     if horses_in(options.id_data):
         layout.prop(options, "relation", text="")
-    if related := options.related_horse():
-        layout.prop(options, "related", text="", placeholder=related.name)
-    else:
+        if related:
+            layout.prop(options, "related", text="", placeholder=related.name)
+        # Folded away once there is a horse, so that the next steps show.
+        header, layout = layout.panel("hoofprint_options", default_closed=True)
+        span = f": frames {options.first_frame} to {options.last_frame}" if options.use_range else ""
+        header.label(text=f"Options{span}")
+    if layout:
+        _draw_details(layout.column(), options, related)
+
+
+def _draw_details(
+    layout: bpy.types.UILayout, options: bpy.types.PropertyGroup, related: bpy.types.Collection | None
+) -> None:
+    if not related:
         layout.prop(options, "withers_height")
         layout.prop(options, "camera", text="", placeholder="Tracked Camera", icon="CAMERA_DATA")
     is_take = bool(related) and options.relation == "TAKE"
@@ -75,7 +87,7 @@ def _draw_optional(layout: bpy.types.UILayout, options: bpy.types.PropertyGroup,
 def _draw_horse(layout: bpy.types.UILayout, horse: bpy.types.Collection) -> None:
     header = layout.row()
     header.label(text=horse.name, icon="OUTLINER_COLLECTION", translate=False)
-    if result_file := horse.get(api.RESULT_FILE):
+    if result_file := horse.get(RESULT_FILE):
         header.operator("wm.path_open", text="", icon="FILE_FOLDER").filepath = str(Path(result_file).parent)
     for notice in notices_of(horse):
         draw_paragraph(layout, notice, "ERROR")

@@ -23,7 +23,7 @@ from .scratch import whole_or_nothing
 from .solves import solve_of
 from .splats import add_splats, let_rays_through
 from .stage import add_stage, open_on_footage
-from .takes import add_take, key_take, play
+from .takes import add_take, key_take
 from .timing import aspect_of, by_time, frame_for_frame, set_rate
 from .tracked_camera import check_filmed, metres_per_unit
 
@@ -105,9 +105,7 @@ def save_scene(result: Result, path: Path, same_horse: Result | None = None, bes
         if beside:
             horse = add_beside(horse, result, scene)
         if same_horse:
-            playing = armature_of(horse).animation_data.action
             add_take(horse, same_horse)
-            play(armature_of(horse), playing)
         open_on_footage()
         for background in (each for optics in bpy.data.cameras for each in optics.background_images):
             background.image.filepath_raw = _stored_path(Path(background.image.filepath), path.parent)

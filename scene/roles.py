@@ -10,6 +10,8 @@ ROLE = "hoofprint_role"
 """The custom property that marks each part."""
 NOTICES = "hoofprint_notices"
 """The custom property of a horse's collection that holds its result's notices, one to a line."""
+RESULT_FILE = "hoofprint_result"
+"""The custom property in which a horse's collection names its result file."""
 SOLVE = "hoofprint_solve"
 """The custom property in which a horse and its actions point to the text that holds their solve."""
 

@@ -12,11 +12,9 @@ import bpy
 
 from ..core.errors import HoofprintError
 from ..core.result_file import RESULT_SUFFIX, load_result, result_to_bytes
-from .roles import horses_in
+from .roles import RESULT_FILE, horses_in
 from .solves import Solve, find_solve, solve_of
 
-RESULT_FILE = "hoofprint_result"
-"""The custom property in which a horse's collection names its result file."""
 _STRIDES, _REJECTED = "strides", "rejected_rows"
 
 

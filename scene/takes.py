@@ -26,7 +26,7 @@ SUPERSEDED = "hoofprint_superseded"
 def add_take(
     horse: bpy.types.Collection, result: Result, name: str | None = None, start_frame: int | None = None
 ) -> bpy.types.Action:
-    """Give a horse the motion of another result of the same horse, as an action that it then plays, with its camera.
+    """Give a horse the motion of another result of the same horse, as a further action with its own camera.
 
     By default the take has its footage's name, and starts where the current scene does.
     """
@@ -39,11 +39,14 @@ def add_take(
         )
     frames = by_time(result.footage, scene.frame_start if start_frame is None else start_frame, scene)
     stash(armature)
+    playing = armature.animation_data.action
     with whole_or_nothing():
         solve = key_take(horse, result, frames, name)
         camera = solve.holder["camera"] = add_camera(result.camera, result.footage, frames, horse, aspect_of(scene))
-    camera.name = camera.data.name = f"{armature.animation_data.action.name} Camera"
-    return armature.animation_data.action
+    action = armature.animation_data.action
+    camera.name = camera.data.name = f"{action.name} Camera"
+    play(armature, playing or action)
+    return action
 
 
 def key_take(horse: bpy.types.Collection, result: Result, frames: np.ndarray, name: str | None = None) -> Solve:

@@ -32,7 +32,7 @@ class BonePin(NamedTuple):
     frame: int
     bone: str
     quats: dict[str, list[float]]
-    """As `Motion.quats_parent_joint`, for the bone and those that carry it."""
+    """As `Motion.quats_parent_joint`, for the bone and all above and below it."""
     pelvis: list[float]
     """In the solve's world."""
 

@@ -16,6 +16,8 @@ REACH_S, NEAR_S = 0.75, 0.12
 """How far a correction can be felt, and for how long an error of the fit usually lasts."""
 FREE, YIELDING, HELD, PINNED = 0.5, 0.02, 0.003, 2e-4
 """How far an unknown may stray from where it starts."""
+CARRIED = 0.3
+"""A freedom that turns this share of a landmark moves it."""
 LIFTED = 0.02
 """A planted hoof that is pinned higher than this was not planted."""
 
@@ -60,7 +62,7 @@ class Plan:
 
     def pin_landmark(self, row: int, landmark: int, pixel: Tensor) -> None:
         self.pins[row, landmark] = pixel
-        reach = self.surface.reach[self.surface.landmarks[landmark]] > 0.3
+        reach = self.surface.reach[self.surface.landmarks[landmark]] > CARRIED
         limb = reach & ~TRUNK & ~TAIL
         self._release(np.array([row]), limb if limb.any() else reach)
         self._spread(row, landmark, pixel)
@@ -74,17 +76,18 @@ class Plan:
         turned = pinned | ((posed.values[0] - self.start.values[row])[ANGLES].abs() > HELD)
         self._release(np.array([row]), turned | EACH_LEG[(EACH_LEG & turned).any(1)].any(0))
 
-    def hold_pose(self, row: int, posed: Estimate, freedoms: Tensor) -> None:
-        """This comes last, since other corrections would loosen it."""
+    def hold_pose(self, row: int, posed: Estimate, pinned: Tensor, attached: Tensor) -> None:
+        """This comes last. The bones above and below the pinned ones give way only to a pinned landmark of theirs."""
+        reached = (self.surface.reach[self.surface.landmarks[self.pins[row, :, 0].isfinite()]] > CARRIED).any(0)
         held = torch.zeros(PER_FRAME, dtype=torch.bool)
-        held[PELVIS], held[ANGLES] = True, freedoms
+        held[PELVIS], held[ANGLES] = True, pinned | (attached & (TRUNK | ~reached))
         self.start.values[row, held], self.leeway[row, held] = posed.values[0, held], PINNED
 
     def _release(self, rows: np.ndarray, freedoms: Tensor) -> None:
         """These freedoms may move around these rows. The rest gives only where it must."""
         whole = bool((freedoms & TRUNK).any())
         others = torch.where(TAIL, PINNED, torch.where(ALL_LEGS | whole, YIELDING, HELD))
-        chosen = torch.where(ALL_LEGS & ~SWINGS, YIELDING, FREE)
+        chosen = torch.where(SWINGS | TRUNK, FREE, YIELDING)  # a picture says little of what turns sideways
         self._allow(rows, FREE if whole else HELD, torch.where(freedoms, chosen, others))
 
     def _allow(self, rows: np.ndarray, pelvis: float, angles: Tensor) -> None:

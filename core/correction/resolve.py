@@ -68,8 +68,8 @@ def _plan_for(corrections: Corrections, own: Overridden, clarity: Tensor, revisi
     holds = []
     for frame, (*pins,) in groupby(sorted(corrections.bone_pins, key=lambda pin: pin.frame), lambda pin: pin.frame):
         row, posed = frame - footage.first_frame, revision.posed_by(pins)
-        plan.pin_pose(row, posed, freedoms_of([pin.bone for pin in pins]))
-        holds.append((row, posed, freedoms_of([name for pin in pins for name in pin.quats])))
+        plan.pin_pose(row, posed, pinned := freedoms_of([pin.bone for pin in pins]))
+        holds.append((row, posed, pinned, freedoms_of([name for pin in pins for name in pin.quats])))
     for frame, landmark, *pixel in corrections.landmark_pins:
         from_centre = torch.tensor(pixel).float() - torch.tensor(size) / 2
         plan.pin_landmark(frame - footage.first_frame, LANDMARKS.index(landmark), from_centre)

@@ -5,9 +5,10 @@ import numpy as np
 from mathutils import Matrix
 
 from ...core.errors import HoofprintError
+from ..corrections import mark_doubts
 from ..hair_keys import check_keyable
 from ..keys import Keys, curves_of
-from ..roles import SOLVE, armature_of
+from ..roles import SOLVE, armature_of, find_camera, find_holder
 from ..takes import actions_of, play, stash
 from ..tracked_camera import metres_per_unit
 from .clip import IK, RATE, Clip
@@ -31,8 +32,11 @@ def action_named(horse: bpy.types.Collection, name: str) -> bpy.types.Action:
 
 
 def switch_to(horse: bpy.types.Collection, action: bpy.types.Action) -> None:
-    """Play one of the horse's actions, with its muscles. A bone that only the last action keyed goes to rest."""
-    armature = armature_of(horse)
+    """Play one of the horse's actions, with its muscles. A bone that only the last action keyed goes to rest.
+
+    Another take brings its markers, and its camera if the scene had the last one's.
+    """
+    armature, scene, holder, camera = armature_of(horse), bpy.context.scene, find_holder(horse), find_camera(horse)
     check_keyable(armature)
     animation = armature.animation_data_create()
     keyed = {curve.data_path.rpartition(".")[0] for curve in curves_of(animation.action, animation.action_slot)}
@@ -42,6 +46,9 @@ def switch_to(horse: bpy.types.Collection, action: bpy.types.Action) -> None:
     play(armature, action)
     play_muscles(horse, action)
     armature.update_tag(refresh={"TIME"})
+    if find_holder(horse) != holder:
+        mark_doubts(horse, scene)
+        scene.camera = find_camera(horse) if scene.camera == camera else scene.camera
 
 
 def fit_range(horse: bpy.types.Collection) -> None:

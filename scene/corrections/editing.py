@@ -7,7 +7,7 @@ from pathlib import Path
 
 import bpy
 import numpy as np
-from mathutils import Matrix
+from mathutils import Matrix, Quaternion
 
 from ...core.body.skeleton import JOINT_NAMES, PARENTS
 from ...core.correction.corrections import BonePin, Correction, Corrections, LandmarkPin, Swap
@@ -59,12 +59,14 @@ def pin_bones(horse: bpy.types.Collection, bones: Sequence[str]) -> list[str]:
     posed = armature.evaluated_get(bpy.context.evaluated_depsgraph_get()).pose.bones
     Ts = np.array([posed[name].matrix for name in JOINT_NAMES])
     turns = [Matrix(T).to_quaternion() for T in (Ts @ np.linalg.inv(at_rest(armature, JOINT_NAMES))).tolist()]
+    parents = [Quaternion(), *(turns[parent] for parent in PARENTS[1:])]
+    local = {
+        name: list(parent.inverted() @ turn) for name, parent, turn in zip(JOINT_NAMES, parents, turns, strict=True)
+    }
     for name in joints:
-        quats, joint = {}, JOINT_NAMES.index(name)
-        while joint >= 0:
-            parent = PARENTS[joint]
-            quats[JOINT_NAMES[joint]] = list(turns[parent].inverted() @ turns[joint] if parent >= 0 else turns[joint])
-            joint = parent
+        bone = armature.data.bones[name]
+        line = [each.name for each in (bone, *bone.parent_recursive, *bone.children_recursive)]
+        quats = {each: local[each] for each in line if each in local}
         corrections = corrections.adding(BonePin(frame, name, quats, Ts[0, :3, 3].tolist()))
     set_corrections(horse, corrections)
     return joints

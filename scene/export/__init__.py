@@ -10,9 +10,9 @@ from ...core.drafts import drafts_of
 from ...core.errors import HoofprintError
 from ...core.result_file import load_result
 from ..files import open_scene, scene_frames
-from ..roles import armature_of, horse_named, horses_in
+from ..roles import horse_named, horses_in
 from ..splats.ply import write_splats
-from ..takes import add_take, play
+from ..takes import add_take
 from .animated import write_animated
 from .choices import Choices
 from .formats import FORMATS
@@ -79,9 +79,9 @@ def export_file(
             f"{path} would leave out the takes. Write .glb, .fbx or .blend, without --frames, --action or --camera."
         )
     scene = open_scene(blend)
-    horses = None if horse is None and not takes else [horse_named(scene, horse)]
-    if horses and takes:
-        _add_takes(horses[0], takes)
+    horses = None if horse is None else [horse_named(scene, horse)]
+    for take in takes:
+        add_take(horse_named(scene, horse), load_result(take))
     return export(scene, path, frames and scene_frames(scene, frames, blend), horses, overwrite, choices)
 
 
@@ -105,13 +105,3 @@ def _export_splats(
     with drafts_of(list(paths.values()), overwrite) as drafts:
         write_splats(scene, horses, dict(zip(paths, drafts, strict=True)))
     return list(paths.values())
-
-
-def _add_takes(horse: bpy.types.Collection, results: Sequence[Path]) -> None:
-    """The horse goes on playing what it did."""
-    armature = armature_of(horse)
-    playing = armature.animation_data_create().action
-    for result in results:
-        add_take(horse, load_result(result))
-    if playing:
-        play(armature, playing)

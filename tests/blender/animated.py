@@ -1,6 +1,6 @@
 """Variations on a result, and the motion of a scene's rig as Blender plays it."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import bpy
 import numpy as np
@@ -9,6 +9,7 @@ from mathutils import Quaternion
 
 from hoofprint.benchmarks.exports import rig
 from hoofprint.core.body.skeleton import JOINT_NAMES, LEGS
+from hoofprint.core.result import rows_of as picked
 
 TOES = [f"{leg}Toe" for leg in LEGS]
 
@@ -27,12 +28,8 @@ def keys():
 
 
 def rows_of(result, rows):
-    def picked(record):
-        arrays = {each.name: getattr(record, each.name) for each in fields(record)}
-        return replace(record, **{name: array[rows] for name, array in arrays.items() if array is not None})
-
     footage = replace(result.footage, times_s=result.footage.times_s[rows])
-    return replace(result, footage=footage, motion=picked(result.motion), camera=picked(result.camera))
+    return replace(result, footage=footage, motion=picked(result.motion, rows), camera=picked(result.camera, rows))
 
 
 def at_rate(result, fps):

@@ -14,6 +14,7 @@ from hoofprint.core.errors import HoofprintError
 from hoofprint.core.result import rows_of
 from hoofprint.core.result_file import result_to_bytes
 from hoofprint.scene import corrections
+from hoofprint.scene.actions import switch_to
 from hoofprint.scene.build import add_beside, add_horse, save_scene
 from hoofprint.scene.corrections.applying import apply_solved
 from hoofprint.scene.corrections.landmarks import landmark_places, pixel_of
@@ -88,6 +89,7 @@ def test_a_pinned_bone_holds_the_pose_as_the_solver_counts_it(horse, trot, scene
     (pin,) = corrections.corrections_of(horse).bone_pins
     assert pin.frame == 19 and pin.quats["Head"] == pytest.approx(Quaternion((0, 1, 0), 0.6), abs=0.01)
     assert abs(trot.motion.quats_parent_joint[19, JOINT_NAMES.index("Neck")] @ pin.quats["Neck"]) > 1 - 1e-6
+    assert {"Pelvis", "LEar"} <= pin.quats.keys() and "LFLeg1" not in pin.quats
     assert pin.pelvis == pytest.approx(trot.motion.pelvis_positions[19], abs=1e-4)
     with pytest.raises(HoofprintError, match="LMane1_1 is no bone"):
         corrections.pin_bones(horse, ["LMane1_1"])
@@ -120,8 +122,8 @@ def test_takes_are_actions_of_one_rig_each_with_its_solve_and_camera(trot, resul
     armature = armature_of(horse)
     assert {action.name for action in takes_of(armature)} == {"horse", "nod"}
     assert solve_of(horse).raw().footage.path == second.footage.path and find_camera(horse) == scene.camera
-    play(armature, bpy.data.actions["horse"])
-    assert solve_of(horse).raw().footage.path == trot.footage.path and find_camera(horse).name == "horse Camera"
+    switch_to(horse, bpy.data.actions["horse"])
+    assert solve_of(horse).raw().footage.path == trot.footage.path and scene.camera.name == "horse Camera"
     with pytest.raises(HoofprintError, match="another shape"):
         add_take(horse, result)
     assert len(actions_of(armature)) == 2

@@ -77,7 +77,6 @@ def test_game_formats_have_root_motion_deform_bones_four_weights_and_every_take(
     horse = add_horse(coated, scene, start_frame=11)
     bones, (start, end) = rig().data.bones.keys(), played([11, 30], ["Root"], "head")[:, 0]
     add_take(horse, at_rate(rows_of(coated, slice(13)), 12), "amble")
-    actions.switch_to(horse, bpy.data.actions["horse"])
     actions.add_ik(horse).name = "zippy"
     for curve in curves(rig()):
         if curve.data_path.endswith('HoofIK"].location') and curve.array_index == 2:

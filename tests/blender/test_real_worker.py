@@ -64,7 +64,7 @@ def test_the_button_adds_another_take_and_a_second_horse(repository, scene):
     options.use_range, options.first_frame, options.last_frame, options.avatar = True, 11, 16, False
     bpy.ops.hoofprint.reconstruct()
     first = part("armature")
-    assert first.animation_data.action.frame_range[:] == (1, 6) and len(first.animation_data.nla_tracks) == 1
+    assert first.animation_data.action.frame_range[:] == (1, 6) and len(first.animation_data.nla_tracks) == 2
 
     options.relation, options.use_horse, options.horse_frame = "BESIDE", True, 11
     options.horse_point = solve_of(bpy.data.collections["Horse"]).raw().evidence.landmarks[0, 2:4].mean(0) + (0, 25)
