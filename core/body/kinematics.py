@@ -6,6 +6,7 @@ import roma
 import torch
 from torch import Tensor
 
+from .chain import chained
 from .skeleton import FREEDOMS, JOINT_NAMES, PARENTS
 
 FREEDOM_JOINTS = tuple(JOINT_NAMES.index(freedom.joint) for freedom in FREEDOMS)
@@ -42,10 +43,7 @@ def joint_rotations(angles: Tensor) -> Tensor:
 
 
 def pose_skeleton(rest_joints: Tensor, Rs_parent_joint: Tensor, pelvis_positions: Tensor) -> PosedSkeleton:
-    rotations, positions = [Rs_parent_joint[:, 0]], [pelvis_positions]
-    for joint, parent in enumerate(PARENTS[1:], start=1):
-        positions.append(positions[parent] + rotations[parent] @ (rest_joints[joint] - rest_joints[parent]))
-        rotations.append(rotations[parent] @ Rs_parent_joint[:, joint])
+    positions, rotations = chained(rest_joints, Rs_parent_joint, pelvis_positions)
     return PosedSkeleton(rest_joints, torch.stack(positions, dim=1), torch.stack(rotations, dim=1))
 
 
