@@ -9,9 +9,10 @@ import tyro
 
 from ..core.body.skeleton import LANDMARKS
 from ..core.gait.figures import LENGTH, MAX_DIFFS, MIN_DIFFS, STANCES, TIME
-from ..core.gait.notes import END_ON_DEGREES, view_of
+from ..core.gait.notes import view_of
 from ..core.gait.signals import PARTS
 from ..core.gait.visits import Findings, Visit, measure
+from ..core.motion.rhythm import END_ON_DEGREES
 from ..core.result import Result
 from ..training.synthetic.clips import truth
 from .gait_clips import Script, even_script, uneven_script

@@ -144,6 +144,14 @@ def test_filled_in_frames_and_unseen_legs_are_left_out_and_said_to_be():
     assert "1 of 150 frames are filled in" in notes and "right fore was out of sight in 1 used stride" in notes
 
 
+@pytest.mark.parametrize(("ahead", "left", "borrowed"), [(10, 1, True), (-10, 4, True), (4, 10, False)])
+def test_borrowed_footfalls_are_mentioned_from_ahead_or_behind(ahead, left, borrowed):
+    signals = signals_of(result := acted("trot"))
+    places = signals.ground_track @ (1, 1j) + (ahead + 1j * left) * np.exp(1j * signals.headings)
+    result.camera.T_world_camera[:, :2, 3] = np.c_[places.real, places.imag]
+    assert ("borrowed" in " ".join(cautions(found(result)))) == borrowed
+
+
 def test_strides_are_rejected_by_number_or_by_row():
     whole = found(result := acted("trot"))
     findings = found(result, rejected=[1], rejected_rows=[whole.entries[2].rows.start + 4])

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..motion.rhythm import END_ON_DEGREES
 from ..notices import USUAL_HEIGHT_M, notices_for
 from ..settings import Settings
 from .figures import TIME, TURN
@@ -17,7 +18,7 @@ from .visits import Findings
 FEW_STRIDES = 8
 SLOWEST = 1.4
 """A stride's time over its gait's usual one. Only a walk can be much slower."""
-END_ON_DEGREES, TURNING_DEGREES_PER_S = 50, 10
+TURNING_DEGREES_PER_S = 10
 REASONS = {
     Status.REJECTED: "as rejected by you",
     Status.FILLED_IN: "for filled-in frames",
@@ -38,8 +39,7 @@ def view_of(findings: Findings) -> View:
     signals, camera = findings.signals, findings.visit.result.camera
     rays = signals.ground_track - camera.T_world_camera[:, :2, 3]
     sizes_mm = 1000 * np.linalg.norm(rays, axis=1) / camera.focal_px
-    turns = np.degrees(np.arcsin(np.abs(np.cos(np.arctan2(rays[:, 1], rays[:, 0]) - signals.headings))))
-    return View(*(float(np.median(values[signals.seen])) for values in (sizes_mm, turns)))
+    return View(*(float(np.median(values[signals.seen])) for values in (sizes_mm, signals.degrees_from_side)))
 
 
 def left_out(findings: Findings) -> list[str]:
@@ -62,6 +62,11 @@ def cautions(findings: Findings) -> list[str]:
     notes = notices_for(replace(findings.visit.result, avatar=None), Settings())
     if findings.gait == "stand":
         return notes
+    if end_on := int((findings.signals.degrees_from_side[findings.signals.seen] > END_ON_DEGREES).sum()):
+        notes.append(
+            f"In {counted(end_on, 'frame')} the horse is seen from ahead or behind. Doubtful footfalls there are "
+            "borrowed from nearby steps, the other side's too, which can hide a difference between left and right."
+        )
     if not findings.groups:
         return [*notes, "No whole stride is left to measure, so only the gait is named. Film several in a row."]
     main = findings.groups[0].spreads

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from ..body.chain import chained
 from ..body.skeleton import JOINT_NAMES, LANDMARKS, LEGS, PARENTS
 from ..result import Horse, Motion, Result
 
@@ -43,6 +44,8 @@ class Signals:
     """[frames, 2] Of the middle of the trunk, in metres."""
     headings: np.ndarray
     """[frames] Radians, unwrapped."""
+    degrees_from_side: np.ndarray
+    """[frames] Of the camera: 90 is straight ahead of the horse or behind it."""
     reaches: np.ndarray
     """[frames, 4] How far each hoof is ahead of its standing place under the trunk, in withers heights."""
     heights_m: np.ndarray
@@ -72,6 +75,8 @@ def signals_of(result: Result) -> Signals:
     pelvis, chest = (joints[:, JOINT_NAMES.index(name), :2] for name in ("Pelvis", "Spine2"))
     forward = Rs_world_joint[:, JOINT_NAMES.index("Spine1"), :, 0]
     headings = np.unwrap(np.arctan2(forward[:, 1], forward[:, 0]))
+    ground_track = (pelvis + chest) / 2
+    east, north = (ground_track - result.camera.T_world_camera[:, :2, 3]).T
 
     toes = [JOINT_NAMES.index(f"{leg}Toe") for leg in LEGS]
     girdles = [JOINT_NAMES.index(name) for name in ("Spine2", "Spine2", "Pelvis", "Pelvis")]
@@ -90,8 +95,9 @@ def signals_of(result: Result) -> Signals:
         leg_confidence=legs * seen[:, None],
         parts_seen=(parts >= SEEN) & seen[:, None],
         contacts=np.asarray(motion.contacts, bool),
-        ground_track=(pelvis + chest) / 2,
+        ground_track=ground_track,
         headings=headings,
+        degrees_from_side=np.degrees(np.arcsin(np.abs(np.cos(np.arctan2(north, east) - headings)))),
         reaches=reaches / horse.withers_height,
         heights_m=_heights(horse, joints, Rs_world_joint),
         angles_deg=np.stack([_angle(joints, Rs_world_joint, leg, name) for leg, name in JOINTS], axis=1),
@@ -100,14 +106,9 @@ def signals_of(result: Result) -> Signals:
 
 
 def _posed(horse: Horse, motion: Motion) -> tuple[np.ndarray, np.ndarray]:
-    """As `body.model.posed_skeleton`, whose libraries take longer to import than the whole report takes."""
     turns = Rotation.from_quat(motion.quats_parent_joint.reshape(-1, 4), scalar_first=True).as_matrix()
-    rotations = turns.reshape(len(motion.confidence), -1, 3, 3)
-    joints = motion.pelvis_positions[:, None].repeat(len(PARENTS), axis=1).astype(float)
-    for joint, parent in enumerate(PARENTS[1:], start=1):
-        joints[:, joint] = joints[:, parent] + rotations[:, parent] @ (horse.joints[joint] - horse.joints[parent])
-        rotations[:, joint] = rotations[:, parent] @ rotations[:, joint]
-    return joints, rotations
+    joints, rotations = chained(horse.joints, turns.reshape(len(motion.confidence), -1, 3, 3), motion.pelvis_positions)
+    return np.stack(joints, axis=1), np.stack(rotations, axis=1)
 
 
 def _heights(horse: Horse, joints: np.ndarray, Rs_world_joint: np.ndarray) -> np.ndarray:

@@ -22,6 +22,7 @@ from .nearness import add_nearness
 from .outline import OutlineTargets
 from .priors import Priors, add_stifle_and_hock, hold_limits
 from .relief import load_relief
+from .rhythm import in_rhythm
 from .smoothness import add_smoothness, liveliness
 from .surface import Posed, Surface, load_surface, surface_of
 from .timeline import Timeline
@@ -76,7 +77,7 @@ def fit(problem: Problem, start: Estimate, progress: Progress) -> tuple[Problem,
         if problem.camera.mount is ROAMING or not start.survey.positions.any():
             problem, estimate = _stop_the_floor(problem, estimate)
     estimate = _run(problem, estimate, ROUGH + FINE, progress, 2 * len(LOOSE))
-    estimate = replace(estimate, contacts=decide_contacts(odds_of_contact(problem, estimate), problem.timeline))
+    estimate = replace(estimate, contacts=_footfalls(problem, estimate))
     if problem.surface is not load_surface():  # a known horse keeps its skin
         return problem, _run(problem, estimate, PLANTING, progress, STEPS - len(PLANTING))
     heights = load_relief().flat()
@@ -112,6 +113,12 @@ def _carve(problem: Problem, estimate: Estimate, heights: np.ndarray, step: Step
     posed = Posed(problem.surface, estimate.of_frames(frames))
     pairs = problem.outline.pairs(frames, posed, step.outline_reach)
     return load_relief().refitted(heights, posed, pairs, max(1.0, int(pairs.weights.any(1).sum()) / FRAMES_PER_VIEW))
+
+
+def _footfalls(problem: Problem, estimate: Estimate) -> Tensor:
+    guess, timeline = problem.guess, problem.timeline
+    given = odds_of_contact(problem, estimate), guess.contacts, guess.headings, timeline.steps_s[:, 0]
+    return decide_contacts(torch.from_numpy(in_rhythm(*(values.numpy() for values in given))), timeline)
 
 
 def odds_of_contact(problem: Problem, estimate: Estimate) -> Tensor:
