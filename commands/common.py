@@ -3,7 +3,8 @@
 import os
 import sys
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -24,12 +25,20 @@ HorseName = Annotated[str | None, arg(metavar="NAME", help_behavior_hint="(defau
 
 def attempt(subject: Path, write: Callable[[], Iterable[Path]]) -> int:
     """Print the paths that were written, or one message. Returns the exit status."""
-    try:
+    failures: list[Exception] = []
+    with reporting(subject, failures):
         print(*write(), sep="\n")
+    return FAILED if failures else 0
+
+
+@contextmanager
+def reporting(subject: Path, failures: list[Exception]) -> Iterator[None]:
+    """A failure inside is printed as one message, and added to the list."""
+    try:
+        yield
     except Exception as error:
         print(f"Error: {explain(error, subject)}", file=sys.stderr)
-        return FAILED
-    return 0
+        failures.append(error)
 
 
 def explain(error: Exception, subject: Path) -> str:

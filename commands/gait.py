@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 from tyro.conf import Positional, arg
 
 from ..core.errors import HoofprintError
-from .common import Folder, attempt
+from .common import FAILED, Folder, attempt, reporting
 
 if TYPE_CHECKING:
-    from ..core.gait.visits import Visit
+    from ..core.gait.visits import Findings, Visit
 
 
 @dataclass(frozen=True)
@@ -32,17 +32,34 @@ class Gait:
         if not self.inputs:
             raise HoofprintError("There is no input. Give a result file or a scene.")
         rejected = parse_rejections(self.reject)
-        return attempt(self.inputs[0], lambda: self._write(rejected))
+        visits, failed = _measurable(self.inputs)
+        status = attempt(self.inputs[0], lambda: self._write(visits, rejected)) if visits else FAILED
+        return FAILED if failed else status
 
-    def _write(self, rejected: dict[int, set[int]]) -> list[Path]:
-        visits = [visit for path in self.inputs for visit in _visits_in(path)]
+    def _write(self, visits: list[tuple["Visit", "Findings"]], rejected: dict[int, set[int]]) -> list[Path]:
         if (last := max(rejected, default=0)) > len(visits):
             raise HoofprintError(f"--reject names visit {last}, but the last is {len(visits)}. Check the numbers.")
         from ..core.gait.report import write_report
         from ..core.gait.visits import measure
 
-        visits = [replace(visit, rejected=rejected.get(number, ())) for number, visit in enumerate(visits, start=1)]
-        return write_report([measure(visit) for visit in visits], self.output, self.overwrite)
+        findings = [
+            measure(replace(visit, rejected=rejected[number])) if number in rejected else whole
+            for number, (visit, whole) in enumerate(visits, start=1)
+        ]
+        return write_report(findings, self.output, self.overwrite)
+
+
+def _measurable(inputs: list[Path]) -> tuple[list[tuple["Visit", "Findings"]], bool]:
+    """The visits with their findings, and whether any other failed."""
+    from ..core.gait.visits import measure
+
+    visits, failures = [], []
+    for path in inputs:
+        with reporting(path, failures):
+            for visit in _visits_in(path):
+                with reporting(path, failures):
+                    visits.append((visit, measure(visit)))
+    return visits, bool(failures)
 
 
 def parse_rejections(text: str) -> dict[int, set[int]]:

@@ -270,3 +270,10 @@ def test_export_writes_the_splats_or_says_why_not(monkeypatch, capfd):
     assert "exists already" in capfd.readouterr().err
     assert run(["export", "horse.blend", "-o", written[0], "--overwrite"]) == 0
     assert run(["export", "horse.blend", "-o", "out/horse.ply", "--frames", "seven"]) == 2
+
+
+def test_a_gait_report_keeps_the_visits_that_can_be_measured(capsys):
+    trot = Path(__file__).with_name("blender") / "trot.hoofprint.npz"
+    assert run(["gait", "missing.hoofprint.npz", str(trot), "-o", "report"]) == 1
+    assert "missing.hoofprint.npz" in errors(capsys)[0]
+    assert json.loads(Path("report/gait.json").read_bytes())["gait"] == "trot"

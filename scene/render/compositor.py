@@ -26,7 +26,7 @@ def stack_layers(view: bpy.types.Scene, shot: Shot, height_px: float) -> None:
         covered = graph.math("GREATER_THAN", layer.outputs["Alpha"], 0)  # the denoiser spills beyond it
         picture = _over(graph, graph.node("CompositorNodeSetAlpha", layer, covered), picture)
     if shot.over_footage:
-        picture = _over(graph, picture, add_plate(graph, view))
+        picture = _over(graph, picture, add_plate(graph, view, shot.decoded))
     graph.output(output, picture)
 
 

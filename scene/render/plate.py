@@ -48,9 +48,14 @@ def stored_size(horse: bpy.types.Collection, camera: bpy.types.Object) -> tuple[
     return (height, width) if _turns(background) % 2 else (width, height)
 
 
-def add_plate(graph: Graph, view: bpy.types.Scene) -> bpy.types.Node:
-    """Compositor nodes that give the upright footage at the render's size."""
+def add_plate(graph: Graph, view: bpy.types.Scene, decoded: bool) -> bpy.types.Node:
+    """Compositor nodes that give the upright footage at the render's size. Blender need not read a `decoded` video."""
     background, optics = _background_of(view.camera), view.camera.data
+    source = background.image.source
+    if not (source == "SEQUENCE" or (source == "MOVIE" and decoded) or all(background.image.size)):
+        raise HoofprintError(
+            f"Blender cannot read the footage {_path_of(background.image)}. Use `hoofprint render`, or convert it."
+        )
     player = background.image_user
     settings = {name: getattr(player, name) for name in ("frame_start", "frame_duration", "frame_offset")}
     picture = graph.node("CompositorNodeImage", image=background.image, name=PLATE, **settings)
@@ -98,10 +103,6 @@ def _background_of(camera: bpy.types.Object) -> bpy.types.CameraBackgroundImage:
         )
     if not _path_of(background.image).is_file():
         raise HoofprintError(f"The footage {_path_of(background.image)} has moved. {remedy}")
-    if background.image.source != "SEQUENCE" and not all(background.image.size):
-        raise HoofprintError(
-            f"Blender cannot read the footage {_path_of(background.image)}. Give a copy with --footage."
-        )
     return background
 
 

@@ -13,6 +13,7 @@ from ...core.progress import Progress, silent
 from ..files import open_scene, save_file, scene_frames
 from ..roles import Role, find_part, horse_named, horses_in, show
 from ..scratch import scratch_scene
+from ..solves import find_solve
 from .formats import FORMATS, fit_to, format_of, names_frames, numbered, play_pictures, set_output, write_as
 from .plate import Decoder
 from .shot import Backdrop, Shot
@@ -35,7 +36,7 @@ def render(
     Scene frame i + 1 is i in `frames`. Without them, a picture is of the current frame, and all else of every frame.
     """
     chosen, single = format_of(path), _is_one_picture(path, frames)
-    shot = replace(shot, backdrop=_backdrop_for(path, shot, single))
+    shot = replace(shot, backdrop=_backdrop_for(path, shot, single), decoded=bool(decode and find_solve(horse)))
     with scratch_scene() as player, TemporaryDirectory(prefix="hoofprint-") as folder:
         view = add_view(scene, horse, shot)
         numbers = [view.frame_current] if single and not frames else _frames_of(view, frames)

@@ -39,6 +39,8 @@ class Shot:
     """With the scene's other objects, its lamps too."""
     footage: Path | None = None
     """Where the footage is now, if it has moved."""
+    decoded: bool = False
+    """Whether the render brings its own pictures of a video."""
 
     def __post_init__(self) -> None:
         sides = self._sides() if re.fullmatch(r"\d+(x\d+)?", self.size or "") else [0]

@@ -271,3 +271,12 @@ def test_the_command_refuses_with_one_message(trot, tmp_path, monkeypatch, capfd
     assert cli.run(["render", "a.blend", *arguments.split()]) == status
     out, errors = capfd.readouterr()
     assert message in errors and errors.count("\n") == 1 and out == "" and os.listdir() == ["a.blend"]
+
+
+def test_the_command_renders_over_a_gif_which_blender_cannot_play(result, tmp_path):
+    cli = pytest.importorskip("hoofprint.cli")
+    greys = [Image.new("L", (160, 90), 16 * frame) for frame in range(15)]
+    greys[0].save(gif := tmp_path / "clip.gif", save_all=True, append_images=greys[1:], duration=40)
+    save_scene(replace(result, avatar=None, footage=replace(result.footage, path=str(gif))), tmp_path / "gif.blend")
+    assert cli.run(["render", str(tmp_path / "gif.blend"), "-o", str(tmp_path / "a.png"), "--frames", "5:6"]) == 0
+    assert Image.open(tmp_path / "a.png").getpixel((1, 1))[:3] == (80, 80, 80)
