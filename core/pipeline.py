@@ -1,5 +1,6 @@
 """From a file of footage to a result, stage by stage."""
 
+import filecmp
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,7 +14,7 @@ from .errors import HoofprintError, NoHorseError
 from .notices import cut_notice, notices_for
 from .progress import Progress, silent
 from .result import Evidence, Result
-from .result_file import RESULT_SUFFIX, load_result
+from .result_file import load_result
 from .settings import Settings, format_frames
 from .varen import load_varen
 from .video import Video, open_video
@@ -92,8 +93,10 @@ def timed(stage: str, seconds: dict[str, float], progress: Progress) -> Iterator
 def _load_camera(settings: Settings, video: Video) -> CameraTrack | None:
     if not (camera := settings.camera or settings.beside):
         return None
-    if settings.beside and not camera.lower().endswith(RESULT_SUFFIX):
-        raise HoofprintError(f"{camera} is no result file. Give the other horse's {RESULT_SUFFIX}.")
+    if settings.beside:
+        theirs, ours = Path(load_result(Path(camera)).footage.path), Path(video.footage.path)
+        if theirs.exists() and not (theirs.samefile(ours) or filecmp.cmp(theirs, ours)):
+            raise HoofprintError(f"The other horse is in {theirs}, not in {ours}. Give the same footage with --beside.")
     return load_track(Path(camera), video.whole().footage, settings.camera_start, settings.focal_mm)
 
 

@@ -8,7 +8,7 @@ import bpy
 from ..core.errors import HoofprintError
 from ..scene.retarget.bone_map import PARTS, BoneMap
 from ..scene.retarget.guess import guess_map
-from ..scene.retarget.performance import slot_for
+from ..scene.retarget.performance import slot_moving
 from ..scene.roles import active_horse
 
 
@@ -56,6 +56,6 @@ class HoofprintRetargetOptions(bpy.types.PropertyGroup):
         name="Action",
         description="The rig's action that the horse is to play. If empty, what the rig plays now",
         type=bpy.types.Action,
-        poll=lambda self, action: bool(self.rig and slot_for(self.rig, action)),
+        poll=lambda self, action: bool(self.rig and slot_moving(self.rig, action)),
     )
     row: bpy.props.IntProperty(name="Part")

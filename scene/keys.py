@@ -82,6 +82,17 @@ def curves_of(action: bpy.types.Action | None, slot: bpy.types.ActionSlot | None
     return list(bag.fcurves) if bag else []
 
 
+def playing_curves(owner: bpy.types.ID) -> list[bpy.types.FCurve]:
+    animation = owner.animation_data
+    return curves_of(animation.action, animation.action_slot) if animation else []
+
+
+def repeat(curve: bpy.types.FCurve, with_offset: bool = True) -> None:
+    """Without end. With the offset, each lap starts where the last one ended."""
+    cycles = curve.modifiers.new("CYCLES")
+    cycles.mode_before = cycles.mode_after = "REPEAT_OFFSET" if with_offset else "REPEAT"
+
+
 def set_slopes(curve: bpy.types.FCurve, slopes: np.ndarray) -> None:
     """Make a curve of two keys or more the cubic that passes each at this change per frame."""
     keys, points = curve.keyframe_points, keys_of(curve)

@@ -163,7 +163,7 @@ def test_an_input_is_never_overwritten():
     assert Path("photo.overlay.jpg").read_bytes() == before
 
 
-def test_a_result_that_is_read_is_never_replaced(stages):
+def test_a_result_that_is_read_is_never_replaced(stages, capsys):
     assert quickly("clip.mp4") == 0
     first, again = contents(), ["reconstruct", "clip.mp4", "-o", "out", "--no-avatar"]
     stages.scene.save_scene = lambda result, path, beside=None: path.write_text(str(beside is not None))
@@ -171,6 +171,9 @@ def test_a_result_that_is_read_is_never_replaced(stages):
         assert run([*again, "--horse", point, "--beside", "out/clip.hoofprint.npz"]) == 0
     assert stages.cameras[-1].tracked and contents().items() >= first.items()
     assert [contents()[f"clip-{number}.blend"] for number in (2, 3)] == [b"True"] * 2 and len(contents()) == 12
+    shutil.copy("photo.png", "other.png")
+    assert run(["reconstruct", "other.png", *again[2:], "--horse", "9,9", "--beside", "out/clip.hoofprint.npz"]) == 1
+    assert "The other horse is in" in errors(capsys)[0]
     assert run([*again, "--camera", "out/clip.hoofprint.npz"]) == 0 and contents().items() >= first.items()
 
 

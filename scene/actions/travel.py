@@ -6,6 +6,7 @@ import numpy as np
 
 from ..reach import rotations_of
 from ..rig import ROOT
+from ..smoothing import locally_fitted
 from .clip import Clip
 from .skeleton import Skeleton
 
@@ -63,11 +64,6 @@ def _smoothed(way: np.ndarray, clip: Clip) -> np.ndarray:
     if clip.is_loop:
         rest = way - along * (way[-1] - way[0])
         return way - rest + rest[:-1].mean(0)
-    smooth = np.empty_like(way)
-    for row, time_s in enumerate(times_s):
-        near = slice(*np.searchsorted(times_s, time_s + np.array([-4, 4]) * SMOOTHING_S))
-        lags = (times_s[near, None] - time_s) / SMOOTHING_S
-        weights = np.exp(-(lags**2) / 4)
-        smooth[row] = np.linalg.lstsq(weights * lags ** np.arange(3), weights * way[near], rcond=None)[0][0]
+    smooth = locally_fitted(way, times_s, SMOOTHING_S, degree=2)
     rest = way - smooth
     return smooth + (along - 0.5) * (rest[-1] - rest[0])

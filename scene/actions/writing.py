@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import bpy
 import numpy as np
 
-from ..keys import CONSTANT, LINEAR, Keys, mark_keys, set_slopes
+from ..keys import CONSTANT, LINEAR, Keys, mark_keys, repeat, set_slopes
 from ..poses import bases_of, key_bone
 from ..roles import SOLVE, armature_of
 from ..takes import stash
@@ -100,5 +100,4 @@ def _key_as_it_is_set(keys: Keys, clip: Clip, bone: bpy.types.PoseBone) -> None:
 def _repeat(curves: list[bpy.types.FCurve], clip: Clip) -> None:
     """Each lap of a loop goes on from the last one's end, which moves only the curves that carry travel."""
     for curve in curves if clip.is_loop else ():
-        cycles = curve.modifiers.new("CYCLES")
-        cycles.mode_before = cycles.mode_after = "REPEAT_OFFSET"
+        repeat(curve)

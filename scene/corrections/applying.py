@@ -7,7 +7,7 @@ from ...core.correction.corrections import Corrections
 from ...core.result import Motion, Result
 from ...core.result_file import result_from_bytes
 from ..actions.muscles import play_muscles
-from ..keys import curves_of
+from ..keys import keys_of, playing_curves
 from ..motion_keys import channels_of
 from ..rig import ROOT
 from ..roles import NOTICES, SOLVE, armature_of
@@ -61,8 +61,7 @@ def _update_keys(
     armature: bpy.types.Object, old: Motion, new: Result, frames: np.ndarray, pinned: set[tuple[str, int]]
 ) -> int:
     """A key that no longer holds the old motion's value is the user's, and stays unless its pose is pinned."""
-    animation, kept = armature.animation_data, 0
-    curves = {(each.data_path, each.array_index): each for each in curves_of(animation.action, animation.action_slot)}
+    curves, kept = {(each.data_path, each.array_index): each for each in playing_curves(armature)}, 0
     for before, after in zip(*(channels_of(armature, new.horse, each) for each in (old, new.motion)), strict=True):
         olds, news = (np.reshape(each.values, (len(frames), -1)).astype(np.float32) for each in (before, after))
         found = [curves.get((after.part.path_from_id(after.name), index)) for index in range(news.shape[1])]
@@ -83,8 +82,6 @@ def _update_keys(
 
 def _keys_at(curve: bpy.types.FCurve | None, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """[keys + 1, 2] Its keys and a last row of NaN, and which of these lies at each frame."""
-    points = np.full((1 + (len(curve.keyframe_points) if curve else 0), 2), np.nan, np.float32)
-    if curve:
-        curve.keyframe_points.foreach_get("co", points[:-1].ravel())
+    points = np.vstack([*([keys_of(curve)] if curve else []), np.full((1, 2), np.nan, np.float32)])
     places = np.searchsorted(points[:-1, 0], frames - SAME_FRAME)
     return points, np.where(np.abs(points[places, 0] - frames) <= SAME_FRAME, places, -1)

@@ -6,6 +6,7 @@ import bpy
 import numpy as np
 
 from ..keys import Keys
+from ..smoothing import locally_fitted
 from .extent import Extent
 from .shot import View
 
@@ -26,7 +27,7 @@ def following_camera(
     optics = bpy.data.cameras.new(f"{view.title()} Camera")
     optics.lens, optics.sensor_fit = LENSES_MM[view], "HORIZONTAL"
     optics.clip_start, optics.clip_end = 0.1 * extent.height, 5000 * max(extent.height, 1)
-    targets = _smoothed(extent.middles, SMOOTHING_S * fps)
+    targets = locally_fitted(extent.middles, np.arange(len(extent.middles)) / fps, SMOOTHING_S, degree=1)
     targets[:, 2] = (extent.points[..., 2].min() + extent.points[..., 2].max()) / 2
     azimuths, elevation = _azimuths(view, extent, filmed_from, fps), ELEVATIONS[view]
 
@@ -47,19 +48,11 @@ def _azimuths(view: View, extent: Extent, filmed_from: np.ndarray | None, fps: f
     """[frames] Of the way from the horse to the camera."""
     forward, count = extent.forward, len(extent.frames)
     on_its_left = filmed_from is not None and np.sign(np.cross(forward, filmed_from - extent.middles)[:, 2]).sum() > 0
-    headings = _smoothed(np.unwrap(np.arctan2(forward[:, 1], forward[:, 0]))[:, None], SMOOTHING_S * fps)[:, 0]
+    headings = np.unwrap(np.arctan2(forward[:, 1], forward[:, 0]))
+    headings = locally_fitted(headings, np.arange(len(headings)) / fps, SMOOTHING_S, degree=1)
     abeam = headings + (pi / 2 if on_its_left else -pi / 2)
     if view == View.SIDE:
         return abeam
     # Against the horse's own turn, so that the two never cancel.
     step = (-1 if headings[-1] > headings[0] else 1) * 2 * pi / max(count, TURN_S * fps)
     return abeam[count // 2] + step * (np.arange(count) - count // 2)
-
-
-def _smoothed(values: np.ndarray, sigma_rows: float) -> np.ndarray:
-    """[rows, n] Each row from a straight line through its neighbours, so that the ends neither lag nor jerk."""
-    smooth, rows, reach = values.copy(), np.arange(len(values)), int(4 * sigma_rows) + 1
-    for row in rows if len(rows) > 1 else ():
-        near = rows[max(row - reach, 0) : row + reach + 1]
-        smooth[row] = np.polyfit(near - row, values[near], 1, w=np.exp(-(((near - row) / sigma_rows) ** 2) / 4))[1]
-    return smooth

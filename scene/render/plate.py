@@ -6,12 +6,11 @@ from pathlib import Path
 
 import bpy
 import numpy as np
-from bpy_extras.anim_utils import action_get_channelbag_for_slot  # pyright: ignore[reportMissingImports]
 
 from ...core.errors import HoofprintError
 from ..camera import add_camera
 from ..footage import nearest_rows
-from ..keys import CONSTANT, Keys
+from ..keys import CONSTANT, Keys, keys_of, playing_curves
 from ..nodes import Graph
 from ..roles import armature_of, find_camera
 from ..solves import Solve, find_solve
@@ -59,9 +58,10 @@ def add_plate(graph: Graph, view: bpy.types.Scene, decoded: bool) -> bpy.types.N
     player = background.image_user
     settings = {name: getattr(player, name) for name in ("frame_start", "frame_duration", "frame_offset")}
     picture = graph.node("CompositorNodeImage", image=background.image, name=PLATE, **settings)
-    if offsets := _keys_of(optics, player.path_from_id("frame_offset")):
-        frames, values = np.array([key.co for key in offsets]).T
-        Keys(graph.tree).add(picture, "frame_offset", frames, values, CONSTANT)
+    for curve in playing_curves(optics):
+        if curve.data_path == player.path_from_id("frame_offset"):
+            frames, offsets = keys_of(curve).T
+            Keys(graph.tree).add(picture, "frame_offset", frames, offsets, CONSTANT)
     halved = _turns(background) in (1, 2)  # two flips make half a turn
     picture = graph.node("CompositorNodeFlip", picture, background.use_flip_x != halved, halved)
     if bpy.app.version < (5, 0):
@@ -112,10 +112,3 @@ def _path_of(image: bpy.types.Image) -> Path:
 
 def _turns(background: bpy.types.CameraBackgroundImage) -> int:
     return round(background.rotation / (np.pi / 2)) % 4
-
-
-def _keys_of(owner: bpy.types.ID, path: str) -> list[bpy.types.Keyframe]:
-    animation = owner.animation_data
-    bag = animation and action_get_channelbag_for_slot(animation.action, animation.action_slot)
-    curve = bag and bag.fcurves.find(path)
-    return list(curve.keyframe_points) if curve else []

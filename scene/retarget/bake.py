@@ -8,7 +8,7 @@ import numpy as np
 from ...core.body.skeleton import LEGS
 from ...core.errors import HoofprintError
 from ..hair import STRANDS, bake_hair, has_hair_bones
-from ..keys import CONSTANT, Keys, curves_of
+from ..keys import CONSTANT, Keys, playing_curves, repeat
 from ..poses import played
 from ..roles import armature_of, horses_in
 from ..takes import stash
@@ -117,10 +117,8 @@ def _settle(keys: Keys, rig: bpy.types.Object, solved: Performance, frames: np.n
 def _repeat(rig: bpy.types.Object, frames: np.ndarray) -> None:
     action = rig.animation_data.action
     action.use_frame_range, action.use_cyclic, action.frame_range = True, True, frames[[0, -1]].tolist()
-    for curve in curves_of(action, rig.animation_data.action_slot):
-        cycles = curve.modifiers.new("CYCLES")
-        if curve.data_path.endswith("location"):  # each lap starts where the last one ended
-            cycles.mode_before = cycles.mode_after = "REPEAT_OFFSET"
+    for curve in playing_curves(rig):
+        repeat(curve, with_offset=curve.data_path.endswith("location"))
 
 
 def _swing_hair(horse: bpy.types.Collection, frames: np.ndarray) -> None:

@@ -51,7 +51,7 @@ def trying(rig: bpy.types.Object, action: bpy.types.Action | None) -> Iterator[N
     if not action:
         yield
         return
-    slot = slot_for(rig, action)
+    slot = slot_moving(rig, action)
     if not slot:
         raise HoofprintError(f"{action.name} moves no bone of {rig.name}. Choose one of that rig's actions.")
     animation = rig.animation_data_create()
@@ -65,7 +65,7 @@ def trying(rig: bpy.types.Object, action: bpy.types.Action | None) -> Iterator[N
                 setattr(animation, name, value)
 
 
-def slot_for(rig: bpy.types.Object, action: bpy.types.Action) -> bpy.types.ActionSlot | None:
+def slot_moving(rig: bpy.types.Object, action: bpy.types.Action) -> bpy.types.ActionSlot | None:
     """The one that moves most of its bones, if they are most of what it moves."""
     own = {bone.path_from_id() for bone in rig.pose.bones}
     moved_by = {

@@ -18,7 +18,7 @@ from ..scratch import all_data
 from .bake import retarget
 from .bone_map import BoneMap, load_map, save_map
 from .guess import guess_map
-from .performance import slot_for
+from .performance import slot_moving
 from .rig_export import export_rig, strip_controls
 from .rig_files import choose_rig, load_rig
 from .rigify_bones import generate_horse
@@ -101,7 +101,7 @@ def _rig(blend: Path, own: bpy.types.Object, request: Request, bones: BoneMap | 
 
 def _action(rig: bpy.types.Object, name: str | None, file: Path, speed: float) -> bpy.types.Action | None:
     """The named one, or none for what the rig plays. Those keyed at `speed` times the scene's rate are retimed."""
-    actions = [action for action in bpy.data.actions if slot_for(rig, action)] if name or speed != 1 else []
+    actions = [action for action in bpy.data.actions if slot_moving(rig, action)] if name or speed != 1 else []
     if speed != 1:
         for curve in (curve for action in actions for slot in action.slots for curve in curves_of(action, slot)):
             for key in curve.keyframe_points:

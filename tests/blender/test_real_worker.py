@@ -10,10 +10,14 @@ from looking import contents, part, pixels, vertices
 
 pytest.importorskip("torch")
 
+from hoofprint.cli import run
 from hoofprint.core.body.model import posed_vertices
 from hoofprint.core.perception.backbone import download_backbone
 from hoofprint.core.pipeline import reconstruct
 from hoofprint.core.settings import Settings
+from hoofprint.scene.build import save_scene
+from hoofprint.scene.corrections import pin_landmark
+from hoofprint.scene.files import open_scene, save_file
 from hoofprint.scene.solves import solve_of
 
 
@@ -72,3 +76,17 @@ def test_the_button_adds_another_take_and_a_second_horse(repository, scene):
     scene.frame_set(3)
     second = bpy.data.objects["Horse 2"]  # the clip has only one, so it is found in the first one's place
     assert (second.pose.bones["Pelvis"].head - first.pose.bones["Pelvis"].head).length < 0.3
+
+
+def test_the_command_solves_the_saved_corrections_and_those_given(trot, tmp_path, capfd):
+    save_scene(trot, saved := tmp_path / "horse.blend")
+    wanted = trot.evidence.landmarks[[10, 50], 0] + (6, 14)
+    pin_landmark(bpy.data.collections["Horse"], "nose", 11, wanted[0])
+    save_file(saved)
+    before, fixed = saved.read_bytes(), tmp_path / "new" / "fixed.blend"
+    command = ["resolve", str(saved), "-o", str(fixed), "--pin", "nose,{},{},50".format(*wanted[1])]
+    assert run(command) == 0 and run(command) == 1 and "exists already" in capfd.readouterr().err
+    camera, nose = open_scene(fixed).camera, part("mesh")["landmarks"]["nose"].to_list()
+    found = [pixels([vertices("mesh", frame)[nose].mean(0)], camera)[0] for frame in (11, 51)]
+    assert np.abs(found - wanted).max() < 1 and saved.read_bytes() == before
+    assert Path(bpy.path.abspath(camera.data.background_images[0].image.filepath)).samefile(trot.footage.path)
