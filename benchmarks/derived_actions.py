@@ -13,15 +13,15 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-from hoofprint.core.result_file import load_result
-from hoofprint.scene import actions
-from hoofprint.scene.actions.clip import Clip
-from hoofprint.scene.actions.locking import CONTACTS
-from hoofprint.scene.actions.reading import read_clip
-from hoofprint.scene.actions.travel import trunk_of
-from hoofprint.scene.build import add_horse
-from hoofprint.scene.keys import curves_of
-from hoofprint.scene.roles import armature_of
+from ..core.result_file import load_result
+from ..scene import actions
+from ..scene.actions.clip import Clip
+from ..scene.actions.locking import CONTACTS
+from ..scene.actions.reading import read_clip
+from ..scene.actions.travel import trunk_of
+from ..scene.build import add_horse
+from ..scene.keys import curves_of
+from ..scene.roles import armature_of
 
 
 def tips_of(clip: Clip, names: list[str]) -> np.ndarray:

@@ -14,12 +14,12 @@ from typing import NamedTuple
 import bpy
 import numpy as np
 
-from hoofprint.core.body.skeleton import JOINT_NAMES
-from hoofprint.core.result_file import load_result
-from hoofprint.scene.build import save_scene
-from hoofprint.scene.export import export
-from hoofprint.scene.files import open_scene, quietly
-from hoofprint.scene.keys import curves_of, keys_of
+from ..core.body.skeleton import JOINT_NAMES
+from ..core.result_file import load_result
+from ..scene.build import save_scene
+from ..scene.export import export
+from ..scene.files import open_scene, quietly
+from ..scene.keys import curves_of, keys_of
 
 SUFFIXES = (".glb", ".gltf", ".fbx", ".bvh", ".usd", ".usdz", ".abc", ".blend")
 
