@@ -33,7 +33,21 @@ from ..worker.client import Worker
 from ..worker.environment import Environment
 from ..worker.task import Task, finish
 
-__all__ = ["Settings", "finish"]  # beside the functions below
+__all__ = [
+    "Settings",
+    "describe",
+    "finish",
+    "import_beside",
+    "import_result",
+    "import_take",
+    "is_set_up",
+    "reconstruct",
+    "reconstruct_beside",
+    "reconstruct_take",
+    "resolve",
+    "set_up",
+    "stop_worker",
+]
 
 ADD_ON = __name__.removesuffix(".operators.api")
 

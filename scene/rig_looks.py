@@ -29,7 +29,7 @@ def dress(armature: bpy.types.Object, horse: Horse, root: str) -> None:
     """Give each bone a shape that fits this horse, a colour and a collection. The hair's is hidden."""
     bones, names = armature.pose.bones, horse.joint_names.tolist()
     armature.data.display_type, armature.show_in_front = "WIRE", True
-    set_shape(bones[root], "Floor", np.full(3, 0.3 * horse.withers_height))
+    set_shape(bones[root], "Floor", np.full(3, horse.joints[0, 2] / 3))
     sort_bone(bones[root], "Body")
     owners = np.take_along_axis(horse.skin_joints, horse.skin_weights.argmax(1)[:, None], 1)[:, 0]
     for joint, name in enumerate(names):

@@ -6,7 +6,6 @@ import pytest
 from rigs import bone_poses, make_rig
 from test_retarget import FRAMES, source, trot_blend  # noqa: F401
 
-import hoofprint
 from hoofprint.core.errors import HoofprintError
 from hoofprint.scene.keys import Keys
 from hoofprint.scene.retarget.bake import retarget
@@ -106,30 +105,26 @@ def test_a_bad_preset_is_refused(tmp_path, change, message):
         load_map(path)
 
 
-def test_the_buttons_guess_edit_save_load_and_retarget(source, tmp_path):
-    hoofprint.register()
-    try:
-        options, rig, preset = bpy.context.scene.hoofprint_retarget, make_rig().rig, str(tmp_path / "map.json")
-        options.rig = rig
-        assert rig.hoofprint_bones["head"].bone == guess_map(rig)["head"]
-        rig.hoofprint_bones["tail"].bone = rig.hoofprint_bones["tail_tip"].bone = ""
-        bpy.ops.hoofprint.save_map(filepath=preset)
-        rig.hoofprint_bones["head"].bone = "skull"
-        with pytest.raises(RuntimeError, match="no bone skull"):
-            bpy.ops.hoofprint.retarget()
-        bpy.ops.hoofprint.guess_map()
-        assert rig.hoofprint_bones["tail"].bone
-        bpy.ops.hoofprint.load_map(filepath=preset)
+def test_the_buttons_guess_edit_save_load_and_retarget(installed, source, tmp_path):
+    options, rig, preset = bpy.context.scene.hoofprint_retarget, make_rig().rig, str(tmp_path / "map.json")
+    options.rig = rig
+    assert rig.hoofprint_bones["head"].bone == guess_map(rig)["head"]
+    rig.hoofprint_bones["tail"].bone = rig.hoofprint_bones["tail_tip"].bone = ""
+    bpy.ops.hoofprint.save_map(filepath=preset)
+    rig.hoofprint_bones["head"].bone = "skull"
+    with pytest.raises(RuntimeError, match="no bone skull"):
         bpy.ops.hoofprint.retarget()
-        keyed = rig.animation_data.action.layers[0].strips[0].channelbags[0].groups
-        assert guess_map(rig)["head"] in keyed and guess_map(rig)["tail"] not in keyed
-        options.action = rig.animation_data.action
-        bpy.ops.hoofprint.retarget(reverse=True)
-        assert len(actions_of(source)) == 2
-        bpy.ops.hoofprint.add_rigify_horse()
-        assert options.rig.hoofprint_bones["LF_hoof"].bone == "ORG-f_hoof.L"
-    finally:
-        hoofprint.unregister()
+    bpy.ops.hoofprint.guess_map()
+    assert rig.hoofprint_bones["tail"].bone
+    bpy.ops.hoofprint.load_map(filepath=preset)
+    bpy.ops.hoofprint.retarget()
+    keyed = rig.animation_data.action.layers[0].strips[0].channelbags[0].groups
+    assert guess_map(rig)["head"] in keyed and guess_map(rig)["tail"] not in keyed
+    options.action = rig.animation_data.action
+    bpy.ops.hoofprint.retarget(reverse=True)
+    assert len(actions_of(source)) == 2
+    bpy.ops.hoofprint.add_rigify_horse()
+    assert options.rig.hoofprint_bones["LF_hoof"].bone == "ORG-f_hoof.L"
 
 
 def test_mesh2motion_s_horse_is_mapped_with_any_names(scene, real_data):
