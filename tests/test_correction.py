@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 from scipy.spatial.transform import Rotation
 from test_solve import FPS, SIZE, Take
 
@@ -137,6 +138,15 @@ def test_a_photo_can_be_corrected(take):
     assert (
         np.abs(shown(resolve(raw, Corrections((LandmarkPin(0, "nose", *wanted.tolist()),))))[0, 0] - wanted).max() < 1
     )
+
+
+def test_a_re_solve_takes_one_thread_and_gives_the_others_back(take):
+    before, during = torch.get_num_threads(), []
+    torch.set_num_threads(2)
+    resolve(take.raw, Corrections(swaps=(Swap(0, 1),)), lambda *_: during.append(torch.get_num_threads()))
+    after = torch.get_num_threads()
+    torch.set_num_threads(before)
+    assert (during, after) == ([1], 2)
 
 
 def test_no_corrections_give_the_raw_solve(take):

@@ -1,5 +1,7 @@
 """Solve again around the user's corrections, from a result's stored evidence. All other frames stay as they are."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import groupby
 
@@ -32,6 +34,18 @@ OWN_TRUST = 4.0
 """How many of perception's landmarks one of the user's is worth."""
 
 
+@contextmanager
+def _on_one_thread() -> Iterator[None]:
+    """A second gains nothing on so few frames, and waiting for it beside a render takes twenty times as long."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+@_on_one_thread()
 def resolve(raw: Result, corrections: Corrections, progress: Progress = silent) -> Result:
     """The same corrections always give the same result, since each solve starts from the `raw` one."""
     footage = raw.footage
