@@ -11,7 +11,7 @@ from .camera import add_camera
 from .hair import key_hair
 from .motion_keys import animate_armature
 from .poses import at_rest
-from .roles import armature_of
+from .roles import SOLVE, armature_of
 from .scratch import whole_or_nothing
 from .solves import Solve, keep_solve
 from .timing import aspect_of, by_time
@@ -19,8 +19,6 @@ from .timing import aspect_of, by_time
 SAME_SHAPE_M = 0.001
 SOLVED = "hoofprint_solved"
 """The custom property that marks an action with one key for each frame of its solve: "raw" or "corrected"."""
-SUPERSEDED = "hoofprint_superseded"
-"""The custom property that marks a raw solve's action once it has a corrected twin."""
 
 
 def add_take(
@@ -74,7 +72,10 @@ def actions_of(armature: bpy.types.Object) -> list[bpy.types.Action]:
 def takes_of(armature: bpy.types.Object) -> list[bpy.types.Action]:
     """What an export holds: its actions, less the raw solves that have been corrected, unless it plays one."""
     playing = armature.animation_data and armature.animation_data.action
-    return [action for action in actions_of(armature) if action == playing or not action.get(SUPERSEDED)]
+    actions = actions_of(armature)
+    corrected = [action.get(SOLVE) for action in actions if action.get(SOLVED) == "corrected"]
+    superseded = [action for action in actions if action.get(SOLVED) == "raw" and action.get(SOLVE) in corrected]
+    return [action for action in actions if action == playing or action not in superseded]
 
 
 def stash(armature: bpy.types.Object) -> None:

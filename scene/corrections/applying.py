@@ -12,7 +12,7 @@ from ..motion_keys import channels_of
 from ..rig import ROOT
 from ..roles import NOTICES, SOLVE, armature_of
 from ..solves import Solve
-from ..takes import SOLVED, SUPERSEDED, actions_of, key_motion, play, stash
+from ..takes import SOLVED, actions_of, key_motion, play, stash
 from .markers import mark_doubts
 
 SAME_VALUE, SAME_FRAME = 1e-5, 1e-3
@@ -45,10 +45,7 @@ def _play_corrected(armature: bpy.types.Object, solve: Solve) -> Motion:
         play(armature, corrected)
         return solve.latest().motion
     if raw:
-        corrected = raw.copy()
-        raw[SUPERSEDED] = True
-        corrected.pop(SUPERSEDED, None)
-        play(armature, corrected)
+        play(armature, corrected := raw.copy())
     else:
         stash(armature)
         corrected = key_motion(armature, solve.raw(), solve.frames)

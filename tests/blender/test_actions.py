@@ -31,14 +31,13 @@ def slide(frames):
 def test_each_tool_makes_a_new_action_that_plays_also_after_saving(horse, tmp_path):
     """From Blender 4.4 on, an action plays only through its slot."""
     source, before = rig().animation_data.action, keys()
-    source["hoofprint_superseded"] = True
     for tool in (*TOOLS, actions.add_ik):
         actions.switch_to(horse, source)
         assert keys() == before
         made = tool(horse)
         assert made == rig().animation_data.action != source and rig().animation_data.action_slot
         assert made["hoofprint_solve"] == source["hoofprint_solve"]
-        assert "hoofprint_superseded" not in made and "hoofprint_solved" not in made
+        assert "hoofprint_solved" not in made
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "horse.blend"))
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "horse.blend"), use_scripts=False)
     assert len(actions_of(rig())) == 7

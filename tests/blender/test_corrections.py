@@ -64,6 +64,13 @@ def test_a_re_solve_goes_into_a_twin_and_keeps_the_users_keys(horse, trot):
     assert (solve_of(horse).raw().motion.quats_parent_joint == trot.motion.quats_parent_joint).all()
 
 
+def test_a_raw_solve_is_exported_again_once_its_corrected_twin_is_deleted(horse, trot):
+    apply(horse, nodding(trot, slice(10, 15)))
+    switch_to(horse, add_take(horse, trot, "other"))
+    bpy.data.actions.remove(bpy.data.actions["horse Corrected"])
+    assert [action.name for action in takes_of(armature_of(horse))] == ["horse", "other"]
+
+
 def test_corrections_are_saved_with_the_scene(horse, trot, tmp_path):
     corrections.pin_landmark(horse, "nose", 105, (10, 20))
     corrections.pin_landmark(horse, "nose", 105, (30, 40))
