@@ -2,6 +2,7 @@
 """The buttons that make the gait report, and the function behind them."""
 
 import re
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -101,11 +102,12 @@ class HoofprintGaitOptions(bpy.types.PropertyGroup):
     )
 
     def chosen_folder(self, horses: Sequence[bpy.types.Collection]) -> Path:
-        """By default one for each file and horse, so that a report replaces only its own earlier version."""
+        """By default one for each file, horse and take, so that a report replaces only its own earlier version."""
         if self.folder:
             return Path(bpy.path.abspath(self.folder))
         subject = horses[0].name if len(horses) == 1 else "visits"
-        name = f"{Path(bpy.data.filepath).stem or 'untitled'}-{subject}-gait"
+        takes = zlib.crc32(b"".join(solve.holder["raw"] for solve in map(find_solve, horses) if solve))
+        name = f"{Path(bpy.data.filepath).stem or 'untitled'}-{subject}-gait-{takes:08x}"
         return api.default_folder() / re.sub(r"[^\w.-]", "_", name)
 
 

@@ -49,12 +49,21 @@ def test_a_stride_is_shown_rejected_and_kept_with_the_scene(api, scene, trot, tm
     assert [stride.rejected for stride in strides_of(horse)] == [False, False, True]
 
 
+def test_another_horse_of_the_same_name_gets_another_folder(api, trot, result):
+    folders = []
+    for each in (trot, result, trot):
+        bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+        folders.append(bpy.context.scene.hoofprint_gait.chosen_folder([add_horse(each, bpy.context.scene)]))
+    assert folders[0] == folders[2] != folders[1]
+
+
 def test_the_button_gives_what_the_command_gives(run, api, scene, trot, tmp_path, monkeypatch):
     monkeypatch.setenv("HOOFPRINT_PYTHON", sys.executable)
     add_horse(trot, scene, name="<Bella>")
     save_file(tmp_path / "yard.blend", copy=False)
     assert bpy.ops.hoofprint.gait_report() == {"FINISHED"}
-    (visit,) = visits_in(folder := tmp_path / "Hoofprint" / "yard-_Bella_-gait")
+    (folder,) = tmp_path.glob("Hoofprint/yard-_Bella_-gait-*")
+    (visit,) = visits_in(folder)
     assert (visit["name"], visit["gait"], statuses(visit)) == ("<Bella> in yard.blend", "trot", ["used", "used"])
 
     bpy.ops.hoofprint.reject_stride(number=2)
