@@ -1,6 +1,6 @@
 """Poses of any armature: read as Blender plays them, and written as keys."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import bpy
 import numpy as np
@@ -15,6 +15,13 @@ def at_rest(armature: bpy.types.Object, bones: Sequence[str]) -> np.ndarray:
     return np.array([armature.data.bones[name].matrix_local for name in bones])
 
 
+def evaluated_at(part: bpy.types.Object, scene: bpy.types.Scene, frames: np.ndarray) -> Iterator[bpy.types.Object]:
+    """This moves the scene's frame."""
+    for whole, fraction in (divmod(frame, 1) for frame in frames.tolist()):
+        scene.frame_set(int(whole), subframe=fraction)
+        yield part.evaluated_get(scene.view_layers[0].depsgraph)
+
+
 def played(armature: bpy.types.Object, frames: np.ndarray, bones: Sequence[str]) -> np.ndarray:
     """[frames, bones, 4, 4] In the world, with constraints and the NLA. Frames may be fractions."""
     # In a scene of its own, Blender evaluates only what the armature depends on, and the user's frame stays.
@@ -24,9 +31,7 @@ def played(armature: bpy.types.Object, frames: np.ndarray, bones: Sequence[str])
         stage.collection.objects.link(armature)
         if hidden:
             armature.hide_viewport = False
-        for whole, fraction in (divmod(each, 1) for each in frames.tolist()):
-            stage.frame_set(int(whole), subframe=fraction)
-            evaluated = armature.evaluated_get(stage.view_layers[0].depsgraph)
+        for evaluated in evaluated_at(armature, stage, frames):
             if not evaluated.is_evaluated:
                 raise HoofprintError(
                     f"{armature.name} is not playing in {bpy.context.scene.name}. Enable it in the viewport."

@@ -36,7 +36,7 @@ class Solve:
 
     def latest_bytes(self) -> bytes:
         """That result's file."""
-        return self.holder.get("corrected", self.holder["raw"])
+        return self.holder.get("corrected") or self.holder["raw"]
 
 
 def keep_solve(horse: bpy.types.Collection, action: bpy.types.Action, result: Result, frames: np.ndarray) -> Solve:

@@ -55,8 +55,8 @@ class Plan:
     def swap(self, rows: np.ndarray, left: int, right: int) -> None:
         """The picture shows only how two legs swing, so each keeps its own lean and twist."""
         swings = ((EACH_LEG[leg] & SWINGS).nonzero()[:, 0].tolist() for leg in (left, right))
-        _exchange(self.start.values[:, ANGLES], rows, *swings)
-        _exchange(self.start.contacts, rows, [left], [right])
+        exchange(self.start.values[:, ANGLES], rows, *swings)
+        exchange(self.start.contacts, rows, [left], [right])
         self.open_contacts[self._away_s(rows[[0, -1]]) <= NEAR_S, left : right + 1] = True
         self._release(rows, EACH_LEG[left] | EACH_LEG[right])
 
@@ -123,5 +123,6 @@ class Plan:
         return torch.minimum(*((marked[each] - self.times_s).abs() for each in (after, (after - 1).clamp(min=0))))
 
 
-def _exchange(values: Tensor, rows: np.ndarray, first: list[int], second: list[int]) -> None:
-    values[rows[:, None], first + second] = values[rows[:, None], second + first]
+def exchange(values: Tensor | np.ndarray, rows: np.ndarray, first: list[int], second: list[int]) -> None:
+    """Two sets of columns, in place."""
+    values[rows[:, None], first + second] = values[rows[:, None], second + first]  # pyright: ignore[reportArgumentType]

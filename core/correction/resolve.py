@@ -12,7 +12,7 @@ from torch import Tensor
 
 from ..body.skeleton import LANDMARKS, PUBLIC_LANDMARKS
 from ..motion.estimate import Estimate
-from ..motion.landmarks import LEG_LANDMARKS, LandmarkTargets, clarity_of
+from ..motion.landmarks import LEG_LANDMARKS, LandmarkTargets, clarity_of, confidences_of
 from ..motion.sides import sort_sides
 from ..motion.surface import Posed
 from ..notices import runs_of
@@ -22,7 +22,7 @@ from .corrections import PAIRS, Corrections, Swap
 from .limbs import freedoms_of
 from .overrides import Overridden, overridden
 from .pins import pinned_rows
-from .plan import Plan
+from .plan import Plan, exchange
 from .refit import Refit
 from .revision import Revision
 
@@ -100,14 +100,10 @@ def _solve_run(refit: Refit, pins: Tensor, first: int, revision: Revision, corre
         revision.write(rows, estimate.values[moving], corrections.bone_pins)
         for row in pinned_rows(pins):
             # The solver's horse has no muscles, and not all that a pinned bone may do.
-            posed, shown = (
-                Posed(revision.known.surface, estimate.of_frames(slice(row, row + 1))),
-                revision.pixels(first + row),
-            )
-            aims[row, public] = (
-                pins[row, public] - shown + posed.pixels(posed.points(posed.surface.landmarks))[0, public]
-            )
-            misses[row, public] = (pins[row, public] - shown).norm(dim=1)
+            posed = Posed(revision.known.surface, estimate.of_frames(slice(row, row + 1)))
+            miss = pins[row, public] - revision.pixels(first + row)
+            aims[row, public] = miss + posed.pixels(posed.points(posed.surface.landmarks))[0, public]
+            misses[row, public] = miss.norm(dim=1)
         if attempt == MOST_AIMS or not (misses > CLOSE_PX).any():
             break
         estimate = refit.aimed(estimate, aims)
@@ -123,17 +119,16 @@ def _write_measures(result: Result, refit: Refit, estimate: Estimate, rows: np.n
     """A frame in which the horse was not seen stays marked as filled in."""
     motion, moving, targets = result.motion, refit.leeway.any(1), refit.problem.landmarks
     seen = replace(targets, trust=targets.trust.clamp(max=1)).agreement(Posed(refit.problem.surface, estimate))
-    agreement = result.evidence.presence[rows, None] * seen[moving].numpy()
-    motion.confidence[rows] = agreement[:, : len(PUBLIC_LANDMARKS)].mean(1)
+    motion.confidence[rows], legs = confidences_of(seen[moving], result.evidence.presence[rows])
     if motion.leg_confidence is not None and motion.contacts is not None:
-        motion.leg_confidence[rows] = agreement[:, LEG_LANDMARKS].mean(2)
+        motion.leg_confidence[rows] = legs
         motion.contacts[rows] = estimate.contacts[moving].numpy() > 0.5
 
 
 def _swap_landmarks(evidence: Evidence, rows: np.ndarray, legs: str) -> None:
-    for left, right in ((LEG_LANDMARKS[left], LEG_LANDMARKS[right]) for left, right in PAIRS[legs]):
+    for left, right in PAIRS[legs]:
         for values in (evidence.landmarks, evidence.landmark_confidence):
-            values[rows[:, None], left + right] = values[rows[:, None], right + left]
+            exchange(values, rows, LEG_LANDMARKS[left], LEG_LANDMARKS[right])
 
 
 def _rows_of(swap: Swap, footage: Footage) -> np.ndarray:

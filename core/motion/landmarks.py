@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from ..body.skeleton import LANDMARKS
+from ..body.skeleton import LANDMARKS, PUBLIC_LANDMARKS
 from ..result import Evidence
 from .banded import NormalEquations
 from .robust import cauchy
@@ -35,6 +36,12 @@ def clarity_of(evidence: Evidence) -> Tensor:
     shown = torch.tensor(evidence.landmark_confidence).mean(1, keepdim=True)
     usual = shown[torch.tensor(evidence.presence) > 0].quantile(0.75)
     return (shown / (0.85 * usual + 1e-6)).clamp(max=1) ** 1.5
+
+
+def confidences_of(agreement: Tensor, presence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """[frames] of the horse and [frames, 4] of its legs, from `LandmarkTargets.agreement`."""
+    shown = presence[:, None] * agreement.numpy()
+    return shown[:, : len(PUBLIC_LANDMARKS)].mean(1), shown[:, LEG_LANDMARKS].mean(2)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,6 @@ import torch
 from ..animoformer.network import WINDOW
 from ..animoformer.predict import guess_motion
 from ..body.model import motion_of, quats_of
-from ..body.skeleton import PUBLIC_LANDMARKS
 from ..camera.path import CameraPath
 from ..progress import Progress
 from ..result import Camera, Evidence, Footage, Horse, Motion
@@ -21,7 +20,7 @@ from .estimate import ANGLES, PELVIS, Estimate
 from .fit import Problem, fit
 from .gaps import fill_gaps, standing
 from .known import NO_SHAPE, KnownHorse, ScaledCamera
-from .landmarks import LEG_LANDMARKS, LandmarkTargets, clarity_of
+from .landmarks import LEG_LANDMARKS, LandmarkTargets, clarity_of, confidences_of
 from .mounts import CameraTerms
 from .outline import OutlineTargets
 from .priors import load_priors
@@ -109,18 +108,17 @@ def in_metres(
     problem: Problem, estimate: Estimate, evidence: Evidence, withers_height: float
 ) -> tuple[Horse, Motion, Camera]:
     """The horse is first seen above the origin. A tracked camera sets the origin and the horse's size instead."""
-    agreement = evidence.presence[:, None] * problem.landmarks.agreement(Posed(problem.surface, estimate)).numpy()
+    confidence, legs = confidences_of(problem.landmarks.agreement(Posed(problem.surface, estimate)), evidence.presence)
     if problem.camera.mount:
         start = estimate.values[int(evidence.presence.nonzero()[0][0]), PELVIS]
         estimate, metres = estimate.moved(-start * torch.tensor([1, 1, 0])), withers_height
     else:
         metres = 1 / estimate.travel
-    T_world_camera = np.tile(np.eye(4, dtype=np.float32), (len(agreement), 1, 1))
+    T_world_camera = np.tile(np.eye(4, dtype=np.float32), (len(confidence), 1, 1))
     T_world_camera[:, :3, :3], T_world_camera[:, :3, 3] = estimate.Rs_world_camera, metres * estimate.camera_positions
-    confidence = agreement[:, : len(PUBLIC_LANDMARKS)].mean(1)
     motion = motion_of(estimate.values[:, ANGLES], metres * estimate.values[:, PELVIS], confidence)
     return (
         problem.surface.body.horse(estimate.shape, metres),
-        replace(motion, leg_confidence=agreement[:, LEG_LANDMARKS].mean(2), contacts=estimate.contacts.numpy() > 0.5),
+        replace(motion, leg_confidence=legs, contacts=estimate.contacts.numpy() > 0.5),
         Camera(estimate.focal_px.flatten().numpy(), T_world_camera),
     )

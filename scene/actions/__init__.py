@@ -7,7 +7,7 @@ from mathutils import Matrix
 from ...core.errors import HoofprintError
 from ..corrections import mark_doubts
 from ..hair_keys import check_keyable
-from ..keys import Keys, curves_of
+from ..keys import Keys, playing_curves
 from ..roles import SOLVE, armature_of, find_camera, find_holder
 from ..takes import actions_of, play, stash
 from ..tracked_camera import metres_per_unit
@@ -38,8 +38,7 @@ def switch_to(horse: bpy.types.Collection, action: bpy.types.Action) -> None:
     """
     armature, scene, holder, camera = armature_of(horse), bpy.context.scene, find_holder(horse), find_camera(horse)
     check_keyable(armature)
-    animation = armature.animation_data_create()
-    keyed = {curve.data_path.rpartition(".")[0] for curve in curves_of(animation.action, animation.action_slot)}
+    keyed = {curve.data_path.rpartition(".")[0] for curve in playing_curves(armature)}
     for bone in armature.pose.bones:
         if bone.path_from_id() in keyed:
             bone.matrix_basis = Matrix()

@@ -8,7 +8,8 @@ import numpy as np
 from mathutils import Matrix
 
 from ...core.errors import HoofprintError
-from ..keys import curves_of, keys_of
+from ..keys import keys_of, playing_curves
+from ..poses import evaluated_at
 from ..roles import SOLVE, armature_of
 from ..scratch import scratch_scene
 from ..solves import Solve
@@ -31,10 +32,10 @@ def read_clip(horse: bpy.types.Collection, scene: bpy.types.Scene, action: bpy.t
         animation.use_tweak_mode = False
         if action and action != animation.action:
             _play_alone(rig, action)
-        action, curves = animation.action, curves_of(animation.action, animation.action_slot)
+        action, curves = animation.action, playing_curves(rig)
         frames, times_s, fps = _timing(animation, curves, scene)
         poses, Ts_world_armature = np.empty((len(frames), len(rig.pose.bones), 4, 4), np.float32), []
-        for pose, evaluated in zip(poses, evaluated_at(rig, frames), strict=True):
+        for pose, evaluated in zip(poses, evaluated_at(rig, rig.users_scene[0], frames), strict=True):
             evaluated.pose.bones.foreach_get("matrix", pose.ravel())
             Ts_world_armature.append(np.array(evaluated.matrix_world))
         poses = poses[:, [rig.pose.bones.find(name) for name in skeleton.names]].swapaxes(2, 3).astype(float)
@@ -73,13 +74,6 @@ def stand_in(original: bpy.types.Object, scene: bpy.types.Scene) -> Iterator[bpy
         copy.hide_viewport = False
         scratch.collection.objects.link(copy)
         yield copy
-
-
-def evaluated_at(copy: bpy.types.Object, frames: np.ndarray) -> Iterator[bpy.types.Object]:
-    (scratch,) = copy.users_scene
-    for whole, fraction in (divmod(frame, 1) for frame in frames.tolist()):
-        scratch.frame_set(int(whole), subframe=fraction)
-        yield copy.evaluated_get(scratch.view_layers[0].depsgraph)
 
 
 def _play_alone(rig: bpy.types.Object, action: bpy.types.Action) -> None:

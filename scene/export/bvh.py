@@ -7,11 +7,11 @@ import numpy as np
 from mathutils import Euler, Matrix
 
 from ...core.body.skeleton import JOINT_NAMES
+from ...core.camera.tracked import R_ZUP_YUP
 from ..actions.clip import Clip
 from ..actions.skeleton import Skeleton
 from ..rig import ROOT
 
-Y_UP = np.array([(1.0, 0, 0), (0, 0, 1), (0, -1, 0)])
 STILL_M = 1e-4
 
 
@@ -19,8 +19,8 @@ def write_bvh(clip: Clip, path: Path) -> None:
     """The root and the 38 joints. Each has the world's axes at rest, and positions only if it moves."""
     skeleton, poses = clip.skeleton, clip.poses
     turns = poses[..., :3, :3] @ np.linalg.inv(skeleton.rests[:, :3, :3])
-    turns, heads = Y_UP @ turns @ Y_UP.T, poses[..., :3, 3] @ Y_UP.T
-    rest_heads, rest_tips = skeleton.rests[:, :3, 3] @ Y_UP.T, skeleton.tips(skeleton.rests) @ Y_UP.T
+    turns, heads = R_ZUP_YUP.T @ turns @ R_ZUP_YUP, poses[..., :3, 3] @ R_ZUP_YUP
+    rest_heads, rest_tips = skeleton.rests[:, :3, 3] @ R_ZUP_YUP, skeleton.tips(skeleton.rests) @ R_ZUP_YUP
     columns = []
 
     def joint(bone: int, parent: int | None) -> Iterator[str]:

@@ -5,10 +5,11 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-from ..actions.reading import evaluated_at, stand_in
+from ..actions.reading import stand_in
 from ..actions.skeleton import LOCATION, ROTATION, decomposed
 from ..keys import Keys
 from ..mesh import read_vertices
+from ..poses import evaluated_at
 from ..tracked_camera import metres_per_unit
 from .double import UNSEEN, Double
 
@@ -78,7 +79,8 @@ def unpack_beside(textures: list[bpy.types.Node], path: Path) -> None:
 def bake_camera(double: Double, camera: bpy.types.Object, scene: bpy.types.Scene, frames: np.ndarray) -> None:
     """As it is at these frames of the user's scene, one for each of the double's."""
     with stand_in(camera, scene) as copy:
-        samples = [(np.array(each.matrix_world), each.data.lens) for each in evaluated_at(copy, frames)]
+        evaluated = evaluated_at(copy, copy.users_scene[0], frames)
+        samples = [(np.array(each.matrix_world), each.data.lens) for each in evaluated]
     matrices, lenses = map(np.array, zip(*samples, strict=True))
     values, keyed_at = decomposed(matrices), double.clips[0].frames
     baked = double.scene.camera

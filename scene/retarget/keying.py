@@ -102,7 +102,7 @@ def _stale_paths(rig: bpy.types.Object) -> set[str]:
 
 def _key_the_rest(keys: Keys, rig: bpy.types.Object, frame: np.ndarray, stale: set[str], controls: Controls) -> None:
     """A channel with no key would keep whatever another action left in it."""
-    keyed = {curve.data_path for curve in curves_of(keys.action, rig.animation_data.action_slot)}
+    keyed = {curve.data_path for curve in keys.curves}
     keyed |= {driver.data_path for driver in rig.animation_data.drivers}
     for bone in rig.pose.bones:
         for name in ("location", ROTATIONS.get(bone.rotation_mode, "rotation_euler"), "scale"):

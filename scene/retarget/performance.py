@@ -9,7 +9,7 @@ import numpy as np
 
 from ...core.body.skeleton import LEGS
 from ...core.errors import HoofprintError
-from ..keys import curves_of
+from ..keys import curves_of, playing_curves
 from ..poses import at_rest, played
 from .body import Body
 from .geometry import move_of, moved
@@ -90,7 +90,7 @@ def frames_played(rig: bpy.types.Object) -> np.ndarray:
 
 
 def repeats(rig: bpy.types.Object) -> bool:
-    curves = curves_of(rig.animation_data.action, rig.animation_data.action_slot)
+    curves = playing_curves(rig)
     moving = [curve for curve in curves if len(curve.keyframe_points) > 1]
     return sum(any(step.type == "CYCLES" for step in curve.modifiers) for curve in moving) > len(moving) / 2
 
@@ -99,7 +99,7 @@ def watch(rig: bpy.types.Object, body: Body, frames: np.ndarray) -> Performance:
     names = list(dict.fromkeys([*body.bones.values(), *_chains(body)]))
     rests = body.skeleton.T_space_armature @ at_rest(rig, names)
     moves = move_of(np.eye(3), body.origin, np.zeros(3)) @ played(rig, frames, names) @ np.linalg.inv(rests)
-    curves = {curve.data_path: curve for curve in curves_of(rig.animation_data.action, rig.animation_data.action_slot)}
+    curves = {curve.data_path: curve for curve in playing_curves(rig)}
     contacts = [
         [curve.evaluate(frame) > 0.5 for frame in frames] if curve else [False] * len(frames)
         for curve in (curves.get(f'["contact_{leg}"]') for leg in LEGS)
