@@ -223,6 +223,50 @@ class Avatar:
 
 
 @dataclass(frozen=True)
+class Splats:
+    """Gaussians that are bound to no mesh."""
+
+    means: np.ndarray
+    """[splats, 3]"""
+    quats: np.ndarray
+    """[splats, 4]"""
+    scales: np.ndarray
+    """[splats, 3] Standard deviations in metres."""
+    colours: np.ndarray
+    """[splats, 4] Linear RGB and opacity."""
+    confidence: np.ndarray
+    """[splats] The chance that each is within a tenth of its distance from the camera of where it truly is."""
+
+
+@dataclass(frozen=True)
+class MovingSplats:
+    """Each is a Gaussian over a short time, in which all its numbers change linearly from `first` to `last`."""
+
+    rows: np.ndarray
+    """[splats, 2] The rows of `first` and `last`. It shows from the one until just before the other."""
+    first: Splats
+    last: Splats
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """All that the footage shows besides the horse. Beyond the first and last rows, it stays as it is in those."""
+
+    static: Splats
+    exposures: np.ndarray
+    """[frames, 2, 3] The camera shows a static Gaussian's colour times the first, plus the second."""
+    towards_sun: np.ndarray
+    """[3] A unit vector."""
+    shades: np.ndarray
+    """[frames, 3] Before that, the factor on its colour if the horse stands between its mean and the sun."""
+    rider: MovingSplats | None = None
+    """With the saddle, where they would be on the horse at rest. `body.skeleton.SADDLE_JOINT` carries them."""
+    others: MovingSplats | None = None
+    """Whatever else moves: a handler, or other horses."""
+    notices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Result:
     footage: Footage
     evidence: Evidence
@@ -232,8 +276,9 @@ class Result:
     avatar: Avatar | None
     notices: tuple[str, ...] = ()
     """What the user should know about this reconstruction, in plain sentences."""
+    surroundings: Surroundings | None = None
 
 
-def rows_of(record: Record, rows: slice | list[int]) -> Record:
-    """Some frames of a dataclass whose arrays all have one row for each."""
+def rows_of(record: Record, rows: slice | list[int] | np.ndarray) -> Record:
+    """Some rows of a dataclass whose arrays are all equally long."""
     return replace(record, **{name: each[rows] for name, each in vars(record).items() if each is not None})

@@ -27,7 +27,7 @@ class Settings:
     avatar: bool = True
     """Whether to make the texture and the splats."""
     appearance_frames: slice | None = None
-    """Frames whose pixels may colour the avatar, counted from the video's start. All by default."""
+    """Frames whose pixels may colour the avatar and the surroundings, from the video's start. All by default."""
     device: str | None = None
     """A torch device. CUDA where there is one, by default."""
     capture_fps: float | None = None
@@ -50,6 +50,8 @@ class Settings:
     """Their number for the footage's first frame. By default their lowest, if that is 0 or no frame lacks one."""
     landmarks: str | None = None
     """A CSV file of DeepLabCut's."""
+    surroundings: bool = False
+    """Whether to reconstruct all that the footage shows besides the horse."""
 
     def __post_init__(self) -> None:
         _check_within("The withers height", self.withers_height, WITHERS_HEIGHTS_M, "m")

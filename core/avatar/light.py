@@ -62,10 +62,20 @@ def bumped_normals(horse: Horse, vertices: np.ndarray, normals: np.ndarray, bump
 
 def sunlit(horse: Horse, vertices: np.ndarray, normals: np.ndarray, towards_sun: np.ndarray) -> np.ndarray:
     """[vertices] 0 where a ray to the sun meets the horse, and 1 elsewhere."""
+    starts = vertices + np.float32(SHADOW_LIFT * horse.withers_height) * normals
+    return unshadowed(starts, vertices, horse.faces, towards_sun)
+
+
+def unshadowed(points: np.ndarray, vertices: np.ndarray, faces: np.ndarray, towards_sun: np.ndarray) -> np.ndarray:
+    """[points] 0 where a ray to the sun meets the mesh, and 1 elsewhere."""
     axes = np.linalg.svd(towards_sun[None])[2][1:]
     to_sun_frame = np.vstack([axes, towards_sun]).T.astype(np.float32)
-    starts = vertices + np.float32(SHADOW_LIFT * horse.withers_height) * normals
-    return _unblocked(starts @ to_sun_frame, vertices @ to_sun_frame, horse.faces)
+    points, vertices, clear = points @ to_sun_frame, vertices @ to_sun_frame, np.ones(len(points), np.float32)
+    low, high = vertices.min(0), vertices.max(0)
+    near = (points[:, 0] >= low[0]) & (points[:, 1] >= low[1]) & (points[:, 0] <= high[0]) & (points[:, 1] <= high[1])
+    if near.any():
+        clear[near] = _unblocked(points[near], vertices, faces)
+    return clear
 
 
 def filmed_gaussians(horse: Horse, avatar: Avatar, vertices: np.ndarray, eye: np.ndarray) -> Gaussians:
@@ -83,7 +93,7 @@ def filmed_gaussians(horse: Horse, avatar: Avatar, vertices: np.ndarray, eye: np
 def _unblocked(starts: np.ndarray, corners: np.ndarray, faces: np.ndarray) -> np.ndarray:
     """Whether a ray up the z axis from each start misses every face. The starts are chained cell by cell."""
     left, top = starts[:, 0].min(), starts[:, 1].min()
-    scale = (SHADOW_CELLS - 1) / max(starts[:, 0].max() - left, starts[:, 1].max() - top)
+    scale = (SHADOW_CELLS - 1) / max(starts[:, 0].max() - left, starts[:, 1].max() - top, 1e-3)
     first, following = np.full((SHADOW_CELLS, SHADOW_CELLS), -1), np.empty(len(starts), np.int64)
     for start in range(len(starts)):
         row, column = int((starts[start, 1] - top) * scale), int((starts[start, 0] - left) * scale)
