@@ -39,7 +39,7 @@ def run_jobs(inputs: Sequence[Path], folder: Path, settings: Settings) -> bool:
 @contextmanager
 def _progress_bars(console: Console, footage: Path) -> Iterator[Progress]:
     """A bar for each stage, from its start. Where the output is no terminal, as in a log, a line for each."""
-    columns = bars.TextColumn("{task.description:<21}", markup=False), bars.BarColumn(), bars.TaskProgressColumn()
+    columns = bars.TextColumn("{task.description:<25}", markup=False), bars.BarColumn(), bars.TaskProgressColumn()
     tasks: dict[str, bars.TaskID] = {}
     with bars.Progress(*columns, bars.TimeElapsedColumn(), console=console, disable=not console.is_terminal) as display:
 

@@ -18,7 +18,7 @@ from .core.camera.tracked import handed_over, needs_blender
 from .core.errors import HoofprintError
 from .core.pipeline import reconstruct, timed
 from .core.progress import Progress, silent
-from .core.result import Result
+from .core.result import Result, Surroundings
 from .core.result_file import RESULT_SUFFIX, load_result, save_result
 from .core.settings import EARLIER_RESULTS, Settings
 from .core.video import open_video
@@ -109,7 +109,7 @@ def _write_outputs(
 def _report(result: Result, settings: Settings, seconds: dict[str, float]) -> dict[str, Any]:
     from .core.devices import what_ran_where
 
-    footage, motion = result.footage, result.motion
+    footage, motion, surroundings = result.footage, result.motion, result.surroundings
     return {
         "input": footage.path,
         "width": footage.width,
@@ -119,8 +119,9 @@ def _report(result: Result, settings: Settings, seconds: dict[str, float]) -> di
         "fps": footage.fps,
         "capture_fps": footage.capture_fps or footage.fps,
         "withers_height": round(result.horse.withers_height, 3),
-        "notices": result.notices,
+        "notices": (*result.notices, *(surroundings.notices if surroundings else ())),
         "coat_seen": round(result.avatar.coat_seen, 3) if result.avatar else None,
+        "surroundings": _summary(surroundings) if surroundings else None,
         "settings": json.loads(settings.to_json()),
         "devices": what_ran_where(settings),
         "seconds": {stage: round(taken, 2) for stage, taken in seconds.items()},
@@ -128,6 +129,16 @@ def _report(result: Result, settings: Settings, seconds: dict[str, float]) -> di
         "confidence": motion.confidence.astype(float).round(3).tolist(),
         "leg_confidence": _by_leg(motion.leg_confidence),
         "contacts": _by_leg(motion.contacts),
+    }
+
+
+def _summary(surroundings: Surroundings) -> dict[str, dict[str, float]]:
+    moving = {"rider": surroundings.rider, "others": surroundings.others}
+    parts = {"static": surroundings.static} | {name: part.first for name, part in moving.items() if part}
+    return {
+        name: {"gaussians": len(part.means), "mean_confidence": round(float(part.confidence.mean()), 3)}
+        for name, part in parts.items()
+        if len(part.means)
     }
 
 

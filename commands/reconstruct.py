@@ -51,8 +51,10 @@ class Reconstruct:
     """Take all the frames as one shot."""
     no_avatar: bool = False
     """Skip the texture and the splats."""
+    surroundings: bool = False
+    """Also reconstruct the rest of the shot: ground, fences, trees, rider and handler."""
     appearance_frames: Annotated[str | None, arg(metavar="A:B[:STEP]", help_behavior_hint="(default: all)")] = None
-    """Frames whose pixels may colour the avatar."""
+    """Frames whose pixels may colour the avatar and the surroundings."""
     device: Annotated[str | None, arg(metavar="D", help_behavior_hint="(default: cuda, if there is one)")] = None
     """cpu, cuda or cuda:N."""
 
@@ -77,6 +79,7 @@ class Reconstruct:
             masks=self.masks,
             masks_start=self.masks_start,
             landmarks=self.landmarks,
+            surroundings=self.surroundings,
         )
 
     def run(self) -> int:

@@ -20,5 +20,5 @@ def check_device(device: str | None, path: Path) -> None:
 
 def what_ran_where(settings: Settings) -> str:
     device = chosen_device(settings.device)
-    splats = f" Splats were drawn by {backend_for(device).description}." if settings.avatar else ""
-    return f"The networks ran on {device}.{splats}"
+    splats = f" Splats were drawn by {backend_for(device).description}."
+    return f"The networks ran on {device}.{splats if settings.avatar or settings.surroundings else ''}"

@@ -75,6 +75,13 @@ def reconstruct(
         with timed("Painting the coat", seconds, progress):
             avatar = make_avatar(video, result, settings.appearance_frames, progress, chosen_device(settings.device))
             result = replace(result, avatar=avatar)
+    if settings.surroundings:
+        from .surroundings.build import STAGE, make_surroundings
+
+        with timed(STAGE, seconds, progress):
+            device = chosen_device(settings.device)
+            surroundings = make_surroundings(video, result, settings.appearance_frames, progress, device)
+            result = replace(result, surroundings=surroundings)
     cuts = [cut_notice([shot.footage for shot in shots], video.footage)] if len(shots) > 1 else []
     guesses = [track.notice] if track and track.notice else []
     return replace(result, notices=(*of_body, *cuts, *guesses, *unused, *notices_for(result, settings))), seconds
@@ -145,7 +152,8 @@ def _check_against_footage(settings: Settings, video: Video) -> None:
             raise HoofprintError(
                 f"{footage.path}: the point on the horse is in frame {frame}. Give one in frames {opened}."
             )
-    if settings.avatar and settings.appearance_frames and not video.rows_of(settings.appearance_frames):
+    paints = settings.avatar or settings.surroundings
+    if paints and settings.appearance_frames and not video.rows_of(settings.appearance_frames):
         raise HoofprintError(
             f"{footage.path} has no frames in the appearance frames {format_frames(settings.appearance_frames)}. "
             f"Choose a range within {opened}."

@@ -3,6 +3,7 @@
 import io
 import os
 from contextlib import redirect_stdout
+from dataclasses import replace
 from pathlib import Path
 
 import bpy
@@ -22,7 +23,9 @@ from .roles import NOTICES, Role, armature_of, find_camera, horses_in, show
 from .scratch import whole_or_nothing
 from .solves import solve_of
 from .splats import add_splats, let_rays_through
-from .stage import add_stage, open_on_footage
+from .stage import add_stage, open_on_footage, show_floor
+from .surroundings.build import set_surroundings
+from .surroundings.parts import parts_of
 from .takes import add_take, key_take
 from .timing import aspect_of, by_time, frame_for_frame, set_rate
 from .tracked_camera import check_filmed, metres_per_unit
@@ -36,7 +39,7 @@ def add_horse(
     name: str = "Horse",
     tracked: bpy.types.Object | None = None,
 ) -> bpy.types.Collection:
-    """Add the armature, mesh, splats and camera as a new collection, with the first pose at `start_frame`.
+    """Add the armature, mesh, splats, surroundings and camera as a collection, with the first pose at `start_frame`.
 
     The motion keeps its speed at the scene's rate. With `match_scene`, the scene takes the footage's rate, size,
     range and colours and the solved camera, and there is one key a frame. A failure leaves the file as it was.
@@ -53,9 +56,11 @@ def add_horse(
     with whole_or_nothing():
         horse = _build(result, frames, name)
         camera = tracked or add_camera(result.camera, footage, frames, horse, aspect)
-    if tracked:
-        armature_of(horse).scale /= metres_per_unit(scene)
-    else:
+        if tracked:
+            armature_of(horse).scale /= metres_per_unit(scene)
+        if result.surroundings:
+            set_surroundings(horse, result.surroundings, scene)
+    if not tracked:
         solve_of(horse).holder["camera"] = camera
     scene.collection.children.link(horse)
     if match_scene or not scene.camera:
@@ -79,7 +84,9 @@ def add_beside(other: bpy.types.Collection, result: Result, scene: bpy.types.Sce
         )
     with whole_or_nothing():
         horse = _build(result, solve.frames[rows], f"Horse {len(horses_in(scene)) + 1}")
-    armature_of(horse).matrix_world = armature_of(other).matrix_world
+        armature_of(horse).matrix_world = armature_of(other).matrix_world
+        if result.surroundings and not parts_of(other):  # one world has one set
+            set_surroundings(horse, result.surroundings, scene)
     if camera := find_camera(other):
         solve_of(horse).holder["camera"] = camera
     scene.collection.children.link(horse)
@@ -100,8 +107,11 @@ def save_scene(result: Result, path: Path, same_horse: Result | None = None, bes
     with redirect_stdout(io.StringIO()):  # operators print their reports
         bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
         scene, first = bpy.context.scene, beside or result
+        if beside and result.surroundings:
+            first = replace(beside, surroundings=None)
         horse = add_horse(first, scene, first.footage.first_frame + 1, match_scene=True)
         add_stage(scene)
+        show_floor(scene, not parts_of(horse))
         if beside:
             horse = add_beside(horse, result, scene)
         if same_horse:

@@ -28,8 +28,9 @@ def store_on_vertices(mesh: bpy.types.Mesh, name: str, kind: str, values: np.nda
 
 
 def read_vertices(mesh: bpy.types.Mesh, name: str) -> np.ndarray:
-    """[vertices, components] of a vector, colour or quaternion attribute."""
+    """[vertices] of a float attribute, or [vertices, components] of a vector, colour or quaternion one."""
     attribute = mesh.attributes[name]
-    values = np.empty((len(attribute.data), 3 if attribute.data_type == "FLOAT_VECTOR" else 4), np.float32)
+    components = {"FLOAT": (), "FLOAT_VECTOR": (3,)}.get(attribute.data_type, (4,))
+    values = np.empty((len(attribute.data), *components), np.float32)
     attribute.data.foreach_get(ATTRIBUTE_FIELDS.get(attribute.data_type, "value"), values.ravel())
     return values

@@ -98,6 +98,20 @@ def new_geometry_graph(name: str, *checkboxes: str) -> tuple[GeometryGraph, bpy.
     return graph, graph.node("NodeGroupInput", name=INPUTS)
 
 
+def get_input(modifier: bpy.types.NodesModifier, name: str) -> Any:
+    key = modifier.node_group.interface.items_tree[name].identifier
+    return modifier[key] if bpy.app.version < (5, 2) else getattr(modifier.properties.inputs, key).value
+
+
+def set_input(modifier: bpy.types.NodesModifier, name: str, value: Any) -> None:
+    key = modifier.node_group.interface.items_tree[name].identifier
+    if bpy.app.version < (5, 2):
+        modifier[key] = value
+    else:
+        getattr(modifier.properties.inputs, key).value = value
+    modifier.id_data.update_tag()
+
+
 def new_shader(kind: bpy.types.bpy_prop_collection, name: str) -> tuple[bpy.types.ID, Graph]:
     """A material or a world, from `bpy.data.materials` or `bpy.data.worlds`, and its empty graph."""
     owner = kind.new(name)

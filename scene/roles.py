@@ -20,6 +20,7 @@ class Role(StrEnum):
     ARMATURE = "armature"
     MESH = "mesh"
     SPLATS = "splats"
+    SURROUNDINGS = "surroundings"
 
 
 def add_part(

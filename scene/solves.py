@@ -27,7 +27,7 @@ class Solve:
         return np.array(self.holder["frames"])
 
     def raw(self) -> Result:
-        """As it was reconstructed, without its avatar."""
+        """As it was reconstructed, without its avatar and its surroundings."""
         return _read(self.holder["raw"], self.holder.name)
 
     def latest(self) -> Result:
@@ -43,7 +43,8 @@ def keep_solve(horse: bpy.types.Collection, action: bpy.types.Action, result: Re
     holder = bpy.data.texts.new(f".{action.name} Solve")
     holder.use_fake_user = False
     holder.write("Hoofprint keeps a solve and its corrections in this text's custom properties.")
-    holder["raw"], holder["frames"] = result_to_bytes(replace(result, avatar=None)), frames.astype(float).tolist()
+    holder["raw"] = result_to_bytes(replace(result, avatar=None, surroundings=None))
+    holder["frames"] = frames.astype(float).tolist()
     action[SOLVE], horse[SOLVE] = holder, horse.get(SOLVE) or holder
     return Solve(holder)
 

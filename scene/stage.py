@@ -8,7 +8,7 @@ from .roles import horses_in
 
 STAGE = "hoofprint_stage"
 """The custom property that marks the collection with the floor and the sun."""
-FLOOR_RADIUS_M = 2000.0
+FLOOR, FLOOR_RADIUS_M = "Floor", 2000.0
 FLOOR_COLOURS = (0.33, 0.28, 0.205, 1.0), (0.36, 0.31, 0.23, 1.0)
 HAZE_SLOPE, HAZE_M = 0.035, (25.0, 100.0)
 """The floor fades into the sky where it is seen this flat, and this far away."""
@@ -24,6 +24,17 @@ def add_stage(scene: bpy.types.Scene) -> None:
     scene.world = new_sky(daylight)
     use_quick_cycles(scene, samples=16)
     scene.render.filepath = "//{blend_name}-frames/"
+
+
+def stage_of(scene: bpy.types.Scene) -> bpy.types.Collection | None:
+    return next((each for each in scene.collection.children_recursive if each.get(STAGE)), None)
+
+
+def show_floor(scene: bpy.types.Scene, shown: bool) -> None:
+    """That of the stage, if the scene has one."""
+    for part in stage.objects if (stage := stage_of(scene)) else ():
+        if part.type == "MESH" and part.name.startswith(FLOOR):
+            part.hide_render = part.hide_viewport = not shown
 
 
 def use_quick_cycles(scene: bpy.types.Scene, samples: int) -> None:
@@ -46,7 +57,7 @@ def new_floor() -> bpy.types.Object:
     graph.output("ShaderNodeOutputMaterial", graph.node("ShaderNodeMixShader", _haze(graph), lit, hazy))
     material.cycles.emission_sampling = "NONE"  # the haze is no lamp
     mesh.materials.append(material)
-    floor = bpy.data.objects.new("Floor", mesh)
+    floor = bpy.data.objects.new(FLOOR, mesh)
     floor.display_type = "WIRE"  # a solid floor would hide the footage in the viewport
     return floor
 

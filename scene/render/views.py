@@ -8,7 +8,7 @@ from ..roles import armature_of, find_camera
 from ..scratch import all_data, whole_or_nothing
 from ..solves import find_solve
 from ..splats import let_rays_through
-from ..stage import STAGE, new_floor, use_quick_cycles
+from ..stage import new_floor, stage_of, use_quick_cycles
 from .compositor import stack_layers
 from .extent import Extent, extent_of
 from .follow import TURN_S, following_camera
@@ -84,8 +84,7 @@ def _furnish(
     view: bpy.types.Scene, scene: bpy.types.Scene, horse: bpy.types.Collection, shot: Shot, extent: Extent
 ) -> bpy.types.Object:
     """Give the view its light and any other objects. Returns a floor for it."""
-    stage = next((each for each in scene.collection.children_recursive if each.get(STAGE)), None)
-    if stage:  # as the user may have changed it
+    if stage := stage_of(scene):  # as the user may have changed it
         objects, view.world = [each for each in stage.objects if each.type == "LIGHT"], scene.world
     else:
         objects, view.world = [new_sun(daylight := daylight_on(horse))], new_sky(daylight)

@@ -3,7 +3,7 @@
 import bpy
 
 from ...core.errors import HoofprintError
-from ..nodes import COLUMN_PX, INPUTS, Graph
+from ..nodes import COLUMN_PX, INPUTS, Graph, get_input, set_input
 from ..roles import Role, find_part
 from .native import native_group
 
@@ -17,19 +17,11 @@ GAUSSIANS, NATIVE, NATIVE_SLOT = "Gaussians", "Native", "Native Slot"
 
 def set_relit(horse: bpy.types.Collection, relit: bool) -> None:
     """Light the horse's splats by the scene's lamps, or have them shine as they were filmed."""
-    modifier = modifier_of(horse)
-    if bpy.app.version < (5, 2):
-        modifier[_checkbox(modifier)] = relit
-    else:
-        getattr(modifier.properties.inputs, _checkbox(modifier)).value = relit
-    modifier.id_data.update_tag()
+    set_input(modifier_of(horse), RELIT, relit)
 
 
 def is_relit(horse: bpy.types.Collection) -> bool:
-    modifier = modifier_of(horse)
-    if bpy.app.version < (5, 2):
-        return bool(modifier[_checkbox(modifier)])
-    return getattr(modifier.properties.inputs, _checkbox(modifier)).value
+    return bool(get_input(modifier_of(horse), RELIT))
 
 
 def set_native(horse: bpy.types.Collection, native: bool) -> None:
@@ -73,7 +65,3 @@ def modifier_of(horse: bpy.types.Collection) -> bpy.types.NodesModifier:
             f"{splats.name} is from an older Hoofprint, or has lost its nodes. Import the horse's result file again."
         )
     return splats.modifiers[MODIFIER]
-
-
-def _checkbox(modifier: bpy.types.NodesModifier) -> str:
-    return modifier.node_group.interface.items_tree[RELIT].identifier
