@@ -48,9 +48,12 @@ class Backbone(nn.Module):
         )
 
     def forward(self, crops: Tensor) -> Tensor:
-        """[crops, 280, 280, 3] uint8 RGB -> [crops, 400, FEATURES]."""
-        pixels = ((crops / 255 - self.mean) / self.std).permute(0, 3, 1, 2)
-        tokens = self.patches(pixels).flatten(2).transpose(1, 2) + self.positions
+        """[crops, 280, 280, 3] uint8 RGB -> [crops, 400, FEATURES]. Any other whole number of patches will do."""
+        patches = self.patches(((crops / 255 - self.mean) / self.std).permute(0, 3, 1, 2))
+        positions = self.positions.transpose(1, 2).unflatten(2, (GRID, GRID))
+        if patches.shape[2:] != (GRID, GRID):
+            positions = functional.interpolate(positions, patches.shape[2:], mode="bicubic")
+        tokens = (patches + positions).flatten(2).transpose(1, 2)
         tokens = torch.cat([self.class_token.expand(len(crops), -1, -1), tokens], dim=1)
         tapped = []
         for layer, block in enumerate(self.blocks, start=1):

@@ -38,6 +38,12 @@ def onto_window(window: np.ndarray, size: int) -> np.ndarray:
     return np.c_[np.eye(2), -window[:2]] * size / window[2]
 
 
+def onto_picture(crop: np.ndarray, window: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """A square map over a window, in a picture of this width and height. It is 0 outside the window."""
+    cell = window[2] / len(crop)
+    return cv2.warpAffine(crop, np.c_[cell * np.eye(2), window[:2] + cell / 2 - 0.5], size)
+
+
 def cut(picture: np.ndarray, window: np.ndarray) -> np.ndarray:
     """The [280, 280, 3] crop under a window."""
     return warp(picture, onto_window(window, CROP_PX), CROP_PX, PADDING_RGB)

@@ -1,0 +1,1 @@
+"""A learned distribution over the Gaussians that a keyframe shows, by Riemannian flow matching."""
