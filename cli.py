@@ -15,13 +15,14 @@ from .commands.reconstruct import Demo, Reconstruct
 from .commands.render import Render
 from .commands.resolve import Resolve
 from .commands.retarget import Retarget
+from .commands.surroundings import Depth, Plate, Surroundings
 from .core.errors import HoofprintError
 
 
 def run(arguments: Sequence[str]) -> int:
     """Run a command line in this process, and return its exit status."""
     command = tyro.cli(
-        Reconstruct | Resolve | Retarget | Export | Render | Gait | Demo,  # pyright: ignore[reportArgumentType]
+        Reconstruct | Resolve | Surroundings | Retarget | Export | Render | Plate | Depth | Gait | Demo,  # pyright: ignore[reportArgumentType]
         prog="hoofprint",
         description="Turn a video of a horse into a rigged, animated, textured horse in Blender.",
         args=arguments,

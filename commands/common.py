@@ -20,6 +20,13 @@ Masks = Annotated[str | None, arg(metavar="PATH", help_behavior_hint="(default: 
 MasksStart = Annotated[int | None, arg(metavar="NUMBER", help_behavior_hint="(default: their lowest)")]
 Landmarks = Annotated[str | None, arg(metavar="CSV", help_behavior_hint="(default: Hoofprint's own)")]
 SceneFile = Annotated[Positional[Path], arg(metavar="SCENE.blend")]
+AppearanceFrames = Annotated[str | None, arg(metavar="A:B[:STEP]", help_behavior_hint="(default: all)")]
+Device = Annotated[str | None, arg(metavar="D", help_behavior_hint="(default: cuda, if there is one)")]
+PictureFrames = Annotated[
+    str | None, arg(metavar="A:B[:STEP]", help_behavior_hint="(default: all; for a picture, the current one)")
+]
+MovedFootage = Annotated[Path | None, arg(metavar="PATH", help_behavior_hint="(default: where it was)")]
+CameraMove = Annotated[str, arg(metavar="RIGHT,UP,FORWARD")]
 HorseName = Annotated[str | None, arg(metavar="NAME", help_behavior_hint="(default: the only one)")]
 
 

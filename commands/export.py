@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from tyro.conf import arg
 
@@ -38,6 +38,11 @@ class Export:
     """For .blend: as few keys as keep every bone's tip this near its place."""
     frames: Annotated[str | None, arg(metavar="A:B[:STEP]", help_behavior_hint="(default: all; .ply: current)")] = None
     """Frames to export, from 0 and without B. Splats become OUT_0001.ply and so on, and may have a step."""
+    only: Annotated[
+        Literal["horse", "surroundings", "static"] | None,
+        arg(metavar="{horse,surroundings,static}", help_behavior_hint="(default: all)"),
+    ] = None
+    """For .ply: the horse's splats alone, its surroundings, or what stands still in those."""
     horse: HorseName = None
     """Which horse. By default .ply takes all."""
     overwrite: bool = False
@@ -48,7 +53,15 @@ class Export:
         from ..scene.export import Choices, export_file
 
         choices = Choices(
-            self.in_place, self.loop, self.lock_hooves, self.fps, self.camera, self.action, self.ik, self.thin
+            self.in_place,
+            self.loop,
+            self.lock_hooves,
+            self.fps,
+            self.camera,
+            self.action,
+            self.ik,
+            self.thin,
+            self.only,
         )
         arguments = self.scene, self.output, frames, self.overwrite, choices, self.horse, self.takes
         return attempt(self.scene, lambda: export_file(*arguments))

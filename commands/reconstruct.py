@@ -8,7 +8,7 @@ from tyro.conf import Positional, arg
 
 from ..core.errors import HoofprintError
 from ..core.settings import Settings, parse_frames, parse_horse
-from .common import FAILED, Folder, Frames, Landmarks, Masks, MasksStart
+from .common import FAILED, AppearanceFrames, Device, Folder, Frames, Landmarks, Masks, MasksStart
 
 DEMO_CLIP = Path(__file__).parents[1] / "demo" / "horse.mp4"
 
@@ -53,9 +53,9 @@ class Reconstruct:
     """Skip the texture and the splats."""
     surroundings: bool = False
     """Also reconstruct the rest of the shot: ground, fences, trees, rider and handler."""
-    appearance_frames: Annotated[str | None, arg(metavar="A:B[:STEP]", help_behavior_hint="(default: all)")] = None
+    appearance_frames: AppearanceFrames = None
     """Frames whose pixels may colour the avatar and the surroundings."""
-    device: Annotated[str | None, arg(metavar="D", help_behavior_hint="(default: cuda, if there is one)")] = None
+    device: Device = None
     """cpu, cuda or cuda:N."""
 
     def settings(self) -> Settings:

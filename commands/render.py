@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from tyro.conf import arg
 
 from ..core.errors import HoofprintError
-from ..core.settings import parse_frames
-from .common import SceneFile, attempt
+from ..core.settings import parse_frames, parse_move
+from .common import CameraMove, MovedFootage, PictureFrames, SceneFile, attempt
 
 if TYPE_CHECKING:
     import numpy as np
@@ -17,24 +17,25 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Render:
-    """Render a horse of a saved scene: over its footage, or from a camera that follows it."""
+    """Render a horse of a saved scene: over its footage, in its surroundings, or from a camera that follows it."""
 
     scene: SceneFile
     """A scene with a horse. It is not changed."""
     output: Annotated[Path, arg(aliases=["-o"], metavar="OUT")]
     """A video (.mp4; with alpha .mov or .webm), a picture (.png, .jpg, .exr), frames with alpha (a folder, or a name
     such as shot_####.exr), or a .blend file that is set up for `blender -b`."""
-    view: Literal["footage", "orbit", "side"] = "footage"
-    """Through the camera that filmed it, or on a lit floor."""
-    frames: Annotated[
-        str | None, arg(metavar="A:B[:STEP]", help_behavior_hint="(default: all; for a picture, the current one)")
-    ] = None
+    view: Literal["footage", "orbit", "side", "camera"] = "footage"
+    """Through the camera that filmed it, on a lit floor, or through the scene's own camera."""
+    move: CameraMove = "0,0,0"
+    """Metres by which to move that camera."""
+    frames: PictureFrames = None
     """Frames to render, from 0 and without B. Several pictures become OUT_0001.png and so on."""
     backdrop: Annotated[
-        Literal["full", "floor", "shadow", "none"] | None,
-        arg(metavar="{full,floor,shadow,none}", help_behavior_hint="(default: as suits OUT)"),
+        Literal["full", "surroundings", "floor", "shadow", "none"] | None,
+        arg(metavar="{full,surroundings,floor,shadow,none}", help_behavior_hint="(default: as suits OUT)"),
     ] = None
-    """Behind the horse: the footage or the floor and sky; or over transparency the floor, the shadow or nothing."""
+    """Behind the horse: the footage or the floor and sky; its surroundings; or over transparency the floor, the
+    shadow or nothing."""
     part: Annotated[
         Literal["mesh", "splats"] | None,
         arg(name="as", metavar="{mesh,splats}", help_behavior_hint="(default: as saved)"),
@@ -48,7 +49,7 @@ class Render:
     """One horse to render."""
     whole_scene: bool = False
     """Render the scene's other horses, objects and lamps too."""
-    footage: Annotated[Path | None, arg(metavar="PATH", help_behavior_hint="(default: where it was)")] = None
+    footage: MovedFootage = None
     """The footage, if it has moved."""
     gpu: Annotated[
         Literal["optix", "cuda", "hip", "metal", "oneapi"] | None,
@@ -59,12 +60,12 @@ class Render:
     """Replace files that exist."""
 
     def run(self) -> int:
-        frames = None if self.frames is None else parse_frames(self.frames)
+        frames, move = None if self.frames is None else parse_frames(self.frames), parse_move(self.move)
         from ..scene.render import Backdrop, Shot, View, log_frames, render_file
         from ..scene.roles import Role
 
         backdrop, part = Backdrop(self.backdrop) if self.backdrop else None, Role(self.part) if self.part else None
-        shot = Shot(View(self.view), backdrop, self.size, self.samples, self.whole_scene, self.footage)
+        shot = Shot(View(self.view), backdrop, self.size, self.samples, self.whole_scene, self.footage, move=move)
         options = frames, self.horse, part, self.gpu, self.overwrite
         return attempt(self.scene, lambda: render_file(self.scene, self.output, shot, *options, log_frames(), decode))
 

@@ -15,9 +15,9 @@ from .notices import cut_notice, notices_for
 from .progress import Progress, silent
 from .result import Evidence, Result
 from .result_file import load_result
-from .settings import Settings, format_frames
+from .settings import Settings
 from .varen import load_varen
-from .video import Video, open_video
+from .video import Video, check_appearance_frames, open_video
 from .video.shots import THUMBNAIL_PX, find_shots
 
 STAGES = {
@@ -27,7 +27,7 @@ STAGES = {
     "Fitting the horse": 0.18,
     "Painting the coat": 0.08,
 }
-"""Each stage's label, in order, and its rough share of the time."""
+"""Each stage's label, in order, and its rough share of the time. The surroundings take as long as all these."""
 STRAY_SHOT_S = 0.5
 """A shorter shot is reconstructed only if no longer one shows a horse."""
 
@@ -152,9 +152,5 @@ def _check_against_footage(settings: Settings, video: Video) -> None:
             raise HoofprintError(
                 f"{footage.path}: the point on the horse is in frame {frame}. Give one in frames {opened}."
             )
-    paints = settings.avatar or settings.surroundings
-    if paints and settings.appearance_frames and not video.rows_of(settings.appearance_frames):
-        raise HoofprintError(
-            f"{footage.path} has no frames in the appearance frames {format_frames(settings.appearance_frames)}. "
-            f"Choose a range within {opened}."
-        )
+    if settings.avatar or settings.surroundings:
+        check_appearance_frames(video, settings.appearance_frames)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from math import isfinite
 
@@ -12,6 +13,9 @@ FOCAL_LENGTHS_MM = (5.0, 2000.0)
 CAPTURE_RATES_FPS = (1.0, 10000.0)
 EARLIER_RESULTS = ("same_horse", "beside")
 """The settings that name one."""
+Move = tuple[float, float, float]
+"""Of a camera, in metres: to its right, up in its picture, and forwards."""
+UNMOVED = 0.0, 0.0, 0.0
 
 
 @dataclass(frozen=True)
@@ -111,6 +115,15 @@ def parse_horse(text: str, default_frame: int = 0) -> tuple[float, float, int]:
         return float(x), float(y), int(frame)
     except ValueError:
         raise HoofprintError(f"{text!r} is not a point on a horse. Give X,Y or X,Y,FRAME, such as 640,360.") from None
+
+
+def parse_move(text: str) -> Move:
+    """Read "RIGHT,UP,FORWARD"."""
+    with suppress(ValueError):
+        right, up, forward = map(float, text.split(","))
+        if isfinite(right + up + forward):
+            return right, up, forward
+    raise HoofprintError(f"{text!r} is not a move. Give metres as RIGHT,UP,FORWARD, such as 1,0,0.")
 
 
 def _check_within(name: str, value: float, limits: tuple[float, float], unit: str) -> None:

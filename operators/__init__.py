@@ -2,7 +2,7 @@
 
 import bpy
 
-from . import animating, api, correcting, exporting, gait, importing, rendering, retargeting, running
+from . import animating, api, correcting, exporting, gait, importing, rendering, retargeting, running, surroundings
 from .hair import HOOFPRINT_OT_bake_hair
 from .horse import HOOFPRINT_OT_import_result, HOOFPRINT_OT_look_through, HOOFPRINT_OT_show
 from .jobs import HOOFPRINT_OT_cancel, HOOFPRINT_OT_reconstruct, HOOFPRINT_OT_set_up
@@ -26,7 +26,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         *importing.CLASSES,
     )
 )
-_JOBS = correcting, animating, retargeting, exporting, rendering, gait
+_JOBS = correcting, surroundings, animating, retargeting, exporting, rendering, gait
 
 
 def register() -> None:

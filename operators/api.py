@@ -25,8 +25,10 @@ from ..scene.actions import switch_to
 from ..scene.build import add_beside, add_horse
 from ..scene.corrections import corrections_of
 from ..scene.corrections.applying import apply_solved
+from ..scene.footage import footage_path
 from ..scene.roles import RESULT_FILE
 from ..scene.solves import Solve, solve_of
+from ..scene.surroundings.build import check_whole, set_surroundings
 from ..scene.takes import add_take
 from ..scene.tracked_camera import read_track, track_of
 from ..worker.client import Worker
@@ -43,6 +45,7 @@ __all__ = [
     "is_set_up",
     "reconstruct",
     "reconstruct_beside",
+    "reconstruct_surroundings",
     "reconstruct_take",
     "resolve",
     "set_up",
@@ -172,9 +175,29 @@ def resolve(horse: bpy.types.Collection) -> Task[int]:
             job="resolve", raw=str(raw), corrections=corrections.to_json(), result=str(solved)
         )
         content = solved.read_bytes()
-    if name not in bpy.data.collections or holder not in bpy.data.texts:  # an undo meanwhile renews all data
-        raise HoofprintError(f"{name} was renamed or deleted while it was solved. Re-solve again.")
-    return apply_solved(bpy.data.collections[name], Solve(bpy.data.texts[holder]), corrections, content)
+    return apply_solved(*_found_again(name, holder), corrections, content)
+
+
+def reconstruct_surroundings(
+    scene: bpy.types.Scene, horse: bpy.types.Collection, footage: Path | None = None, settings: Settings = Settings()
+) -> Task[tuple[str, ...]]:
+    """Give a horse the surroundings of the take that it plays, in place of any that it has. Returns their notices.
+
+    `footage` is where that is now, if it has moved. Of the settings, the appearance frames and the device count.
+    """
+    check_whole(horse)
+    solve, scene_name, name = solve_of(horse), scene.name, horse.name
+    request, holder = {"footage": str(footage_path(solve, footage)), "settings": settings.to_json()}, solve.holder.name
+    with _file_of(horse, corrected=True) as solved:
+        whole = solved.with_name(f"surroundings{RESULT_SUFFIX}")
+        yield from ready_worker().run(job="surroundings", solve=str(solved), result=str(whole), **request)
+        surroundings = load_result(whole).surroundings
+    assert surroundings
+    horse, solve = _found_again(name, holder)
+    if bpy.context.mode not in ("OBJECT", "POSE"):  # an undo step made while editing would not hold the new objects
+        bpy.ops.object.mode_set(mode="OBJECT")
+    set_surroundings(horse, surroundings, bpy.data.scenes.get(scene_name, bpy.context.scene), solve)
+    return surroundings.notices
 
 
 def default_folder() -> Path:
@@ -188,12 +211,19 @@ def stop_worker() -> None:
         _worker.stop()
 
 
+def _found_again(horse: str, holder: str) -> tuple[bpy.types.Collection, Solve]:
+    """By their names, since an undo during a job renews all data."""
+    if horse not in bpy.data.collections or holder not in bpy.data.texts:
+        raise HoofprintError(f"{horse} was renamed or deleted while it was solved. Start again.")
+    return bpy.data.collections[horse], Solve(bpy.data.texts[holder])
+
+
 @contextmanager
-def _file_of(horse: bpy.types.Collection) -> Iterator[Path]:
-    """The raw solve that the scene keeps, where the worker can read it."""
+def _file_of(horse: bpy.types.Collection, corrected: bool = False) -> Iterator[Path]:
+    """The solve that the scene keeps, where the worker can read it."""
     with TemporaryDirectory(prefix="hoofprint-") as folder:
         path = Path(folder) / f"{bpy.path.clean_name(horse.name)}{RESULT_SUFFIX}"
-        path.write_bytes(solve_of(horse).holder["raw"])
+        path.write_bytes(solve_of(horse).latest_bytes() if corrected else solve_of(horse).holder["raw"])
         yield path
 
 

@@ -10,7 +10,7 @@ from ..core.errors import HoofprintError
 from ..scene.export import Choices, export
 from ..scene.roles import armature_of
 from .base import HorseOperator
-from .wording import for_the_panel
+from .wording import for_the_panel, wrote
 
 FORMATS = (
     (".glb", "glTF", "For game engines and the web, with every action and the texture"),
@@ -20,6 +20,12 @@ FORMATS = (
     (".abc", "Alembic", "The moving mesh, with its texture beside it"),
     (".bvh", "BVH", "The skeleton's motion alone"),
     (".blend", "Blend", "The horse alone, with every action baked"),
+)
+SPLAT_PARTS = (
+    ("all", "All", "The horse and any surroundings"),
+    ("horse", "Horse", "Without surroundings"),
+    ("surroundings", "Surroundings", "Without the horse and its shadow"),
+    ("static", "Static", "What stands still in the surroundings"),
 )
 
 
@@ -71,6 +77,7 @@ class HOOFPRINT_OT_export_splats(bpy.types.Operator, ExportHelper):
     horse: bpy.props.StringProperty(
         description="The name of one horse's collection. All horses by default", options={"HIDDEN", "SKIP_SAVE"}
     )
+    only: bpy.props.EnumProperty(name="Include", items=SPLAT_PARTS, options={"SKIP_SAVE"})
     sequence: bpy.props.BoolProperty(
         name="Sequence", description="A numbered file for each frame of the scene's range, not the current frame alone"
     )
@@ -80,12 +87,13 @@ class HOOFPRINT_OT_export_splats(bpy.types.Operator, ExportHelper):
         scene, path = context.scene, Path(bpy.path.abspath(self.filepath))
         frames = range(scene.frame_start, scene.frame_end + 1, scene.frame_step) if self.sequence else None
         horses = [bpy.data.collections[self.horse]] if self.horse else None
+        choices = Choices(only=None if self.only == "all" else self.only)
         try:
-            first, *others = export(scene, path, frames, horses, self.overwrite)
+            files = export(scene, path, frames, horses, self.overwrite, choices)
         except HoofprintError as error:
             self.report({"ERROR"}, for_the_panel(str(error)))
             return {"CANCELLED"}
-        self.report({"INFO"}, f"Wrote {first} to {others[-1].name}" if others else f"Wrote {first}")
+        self.report({"INFO"}, wrote(files))
         return {"FINISHED"}
 
 

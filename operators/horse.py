@@ -10,12 +10,14 @@ from ..core.result_file import RESULT_SUFFIX
 from ..scene.roles import NOTICES, Role, find_camera, find_part, show
 from ..scene.solves import solve_of
 from ..scene.stage import look_through_camera
+from ..scene.surroundings.parts import parts_of
 from . import api
 from .wording import for_the_panel
 
 
-def notices_of(horse: bpy.types.Collection) -> list[str]:
-    return for_the_panel(horse.get(NOTICES, "")).splitlines()
+def notices_of(owner: bpy.types.ID) -> list[str]:
+    """Of a horse, or of its surroundings."""
+    return for_the_panel(owner.get(NOTICES, "")).splitlines()
 
 
 def place_horse(result_file: Path) -> str:
@@ -35,7 +37,8 @@ def place_horse(result_file: Path) -> str:
     armature = context.view_layer.objects.active = find_part(horse, Role.ARMATURE)
     for candidate in context.view_layer.objects:
         candidate.select_set(candidate == armature)
-    return "\n".join([f"Added {horse.name} from {result_file}", *notices_of(horse)])
+    notices = [notice for owner in (horse, *parts_of(horse).values()) for notice in notices_of(owner)]
+    return "\n".join([f"Added {horse.name} from {result_file}", *notices])
 
 
 class HOOFPRINT_OT_import_result(bpy.types.Operator):

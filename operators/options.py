@@ -110,6 +110,11 @@ class HoofprintOptions(bpy.types.PropertyGroup):
         default=Settings.avatar,
         options=NOT_ANIMATED,
     )
+    surroundings: bpy.props.BoolProperty(
+        name="Surroundings",
+        description="Also reconstruct the rest of the shot: ground, fences, trees, rider and handler",
+        options=NOT_ANIMATED,
+    )
     start_frame: bpy.props.IntProperty(
         name="Start Frame",
         description="The scene frame of the horse's first pose. With a tracked camera, of the footage's first frame",
@@ -141,6 +146,7 @@ class HoofprintOptions(bpy.types.PropertyGroup):
             capture_fps=self.capture_fps if self.use_capture_fps else None,
             varen=str(varen) if varen else None,
             ignore_cuts=self.ignore_cuts,
+            surroundings=self.surroundings and not self.related_horse(),
         )
         folder = _path(self.results_folder) if self.results_folder else None
         return self.footage_path(), settings, folder, self.camera, self.start_frame

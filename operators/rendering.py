@@ -2,6 +2,7 @@
 """The buttons that render a horse."""
 
 import os
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -13,17 +14,20 @@ from ..scene.roles import horse_named
 from ..scene.stage import look_through_camera
 from .api import default_folder
 from .base import HorseOperator
+from .wording import wrote
 
 VIEWS = [
     (View.FOOTAGE.value, "Footage", "Through the camera that filmed it"),
     (View.ORBIT.value, "Orbit", "From a camera that circles it"),
     (View.SIDE.value, "Side", "From a camera that keeps beside it"),
+    (View.CAMERA.value, "Camera", "Through this scene's camera, wherever you have put it"),
 ]
 BACKDROPS = [
     (Backdrop.FULL.value, "Full", "The footage with the horse's shadow, or a floor and a sky"),
     (Backdrop.FLOOR.value, "Floor", "A lit floor under a transparent sky"),
     (Backdrop.SHADOW.value, "Shadow", "The horse's shadow over transparency"),
     (Backdrop.NONE.value, "None", "The horse alone over transparency"),
+    (Backdrop.SURROUNDINGS.value, "Surroundings", "The reconstructed surroundings, with the horse's shadow"),
 ]
 SIZE = {"name": "Size", "description": "In pixels: 1920x1080, or the longer side. By default the footage's, or 960x540"}
 WHOLE_SCENE = {"name": "Whole Scene", "description": "Render the scene's other horses, objects and lamps too"}
@@ -92,6 +96,7 @@ class HOOFPRINT_OT_render(HorseOperator):
     horse: bpy.props.StringProperty(description="The name of a horse's collection. The active horse by default")
     whole_scene: bpy.props.BoolProperty(**WHOLE_SCENE)
     footage: bpy.props.StringProperty(description="The footage, if it has moved")
+    move: bpy.props.FloatVectorProperty(description="Of the camera, in metres: right, up and forward")
     overwrite: bpy.props.BoolProperty(description="Replace files that exist")
 
     def work(self, context: bpy.types.Context, horse: bpy.types.Collection) -> str:
@@ -101,11 +106,11 @@ class HOOFPRINT_OT_render(HorseOperator):
         backdrop = None if self.backdrop == "auto" else Backdrop(self.backdrop)
         footage = Path(bpy.path.abspath(self.footage)) if self.footage else None
         shot = Shot(View(self.view), backdrop, self.size, self.samples or None, self.whole_scene, footage)
+        shot = replace(shot, move=tuple(self.move))
         ranged = self.first_frame or self.last_frame
         frames = slice(max(self.first_frame - 1, 0), self.last_frame or None) if ranged else None
         path = Path(bpy.path.abspath(self.filepath))
-        first, *others = render(context.scene, horse, path, shot, frames, self.overwrite, log_frames())
-        return f"Wrote {first} to {others[-1].name}" if others else f"Wrote {first}"
+        return wrote(render(context.scene, horse, path, shot, frames, self.overwrite, log_frames()))
 
 
 def _go_to(context: bpy.types.Context, scene: bpy.types.Scene) -> None:

@@ -68,6 +68,8 @@ def _draw_details(
     layout.prop(options, "ignore_cuts")
     if not is_take:
         layout.prop(options, "avatar")
+    if not related:
+        layout.prop(options, "surroundings")
     layout.separator(type="LINE")
     if is_take or not related:
         layout.prop(options, "start_frame", text="Footage Start" if options.camera and not related else "Start Frame")
@@ -103,7 +105,8 @@ def _draw_horse(layout: bpy.types.UILayout, horse: bpy.types.Collection) -> None
         _draw_switch(layout, horse, "relit", is_relit(horse), "Light", "As Filmed", "Relit")
         if HAS_NATIVE:
             _draw_switch(layout, horse, "native", is_native(horse), "Splats", "Quads", "Native")
-        layout.operator("hoofprint.export_splats", icon="EXPORT").horse = horse.name
+        button = layout.operator("hoofprint.export_splats", icon="EXPORT")
+        button.horse, button.only = horse.name, "horse"
     if has_hair_bones(horse):
         layout.operator("hoofprint.bake_hair", icon="FORCE_WIND").horse = horse.name
     if find_camera(horse):

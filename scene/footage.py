@@ -7,8 +7,10 @@ from pathlib import Path
 import bpy
 import numpy as np
 
+from ..core.errors import HoofprintError
 from ..core.result import Footage
 from .keys import CONSTANT, Keys
+from .solves import Solve
 
 SOURCES = {"video": "MOVIE", "photo": "FILE", "sequence": "SEQUENCE"}
 EXIF_TURNS = {3: 2, 4: 2, 5: 3, 6: 1, 7: 1, 8: 3}
@@ -16,6 +18,7 @@ EXIF_TURNS = {3: 2, 4: 2, 5: 3, 6: 1, 7: 1, 8: 3}
 EXIF_MIRRORED = (2, 4, 5, 7)
 STAMP_ROUNDING_S = 0.0006
 """Matroska rounds its timestamps to milliseconds."""
+FIND_IT = "Put it back, name it with --footage, or use File > External Data > Find Missing Files."
 
 
 def show_footage(optics: bpy.types.Camera, footage: Footage, frames: np.ndarray, keys: Keys) -> None:
@@ -46,6 +49,23 @@ def show_footage(optics: bpy.types.Camera, footage: Footage, frames: np.ndarray,
 def nearest_rows(shown_at: np.ndarray, frames: np.ndarray) -> np.ndarray:
     """The row that each of these scene frames shows, where the rows lie at `frames`."""
     return np.interp(shown_at, frames, np.arange(len(frames))).round().astype(int)
+
+
+def footage_path(solve: Solve, moved: Path | None = None) -> Path:
+    """Where it is now: at `moved`, where its camera shows it from, or where it was reconstructed from."""
+    if moved:
+        return moved.absolute()
+    footage, camera = solve.raw().footage, solve.holder.get("camera")
+    shown = [path_of(each.image) for each in camera.data.background_images if each.image][:1] if camera else []
+    if shown and shown[0].is_file():
+        return shown[0].parent if footage.kind == "sequence" else shown[0]
+    if not Path(footage.path).exists():
+        raise HoofprintError(f"The footage {footage.path} has moved. {FIND_IT}")
+    return Path(footage.path)
+
+
+def path_of(image: bpy.types.Image) -> Path:
+    return Path(bpy.path.abspath(image.filepath)).resolve()
 
 
 def _by_the_clock(video: Path, times_s: np.ndarray, counted: np.ndarray) -> np.ndarray:

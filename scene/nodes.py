@@ -104,11 +104,13 @@ def get_input(modifier: bpy.types.NodesModifier, name: str) -> Any:
 
 
 def set_input(modifier: bpy.types.NodesModifier, name: str, value: Any) -> None:
-    key = modifier.node_group.interface.items_tree[name].identifier
+    """If it has one of that name."""
+    if not (socket := modifier.node_group.interface.items_tree.get(name)):
+        return
     if bpy.app.version < (5, 2):
-        modifier[key] = value
+        modifier[socket.identifier] = value
     else:
-        getattr(modifier.properties.inputs, key).value = value
+        getattr(modifier.properties.inputs, socket.identifier).value = value
     modifier.id_data.update_tag()
 
 

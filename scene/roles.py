@@ -63,7 +63,9 @@ def horses_in(scene: bpy.types.Scene) -> list[bpy.types.Collection]:
 def active_horse(context: bpy.types.Context) -> bpy.types.Collection | None:
     """The one that the panels work on: that of the active object, or else the first."""
     horses, active = horses_in(context.scene), context.view_layer.objects.active
-    return next((horse for horse in horses if active and active.name in horse.objects), horses[0] if horses else None)
+    return next(
+        (horse for horse in horses if active and active.name in horse.all_objects), horses[0] if horses else None
+    )
 
 
 def horse_named(scene: bpy.types.Scene, name: str | None = None) -> bpy.types.Collection:

@@ -20,6 +20,19 @@ def aspect_of(scene: bpy.types.Scene) -> float:
     return render.resolution_x * render.pixel_aspect_x / (render.resolution_y * render.pixel_aspect_y)
 
 
+def shown_size(scene: bpy.types.Scene) -> tuple[int, int]:
+    """A render's width and height, in square pixels."""
+    share = scene.render.resolution_percentage / 100
+    width = round(scene.render.resolution_y * aspect_of(scene))
+    return max(int(width * share), 1), max(int(scene.render.resolution_y * share), 1)
+
+
+def filmed_frames(frames: np.ndarray, scene: bpy.types.Scene) -> range:
+    """The scene's that lie among these of a solve. If none does, all of the solve's."""
+    filmed = range(round(frames[0]), round(frames[-1]) + 1)
+    return range(max(filmed.start, scene.frame_start), min(filmed.stop, scene.frame_end + 1)) or filmed
+
+
 def frame_for_frame(footage: Footage, start_frame: int) -> np.ndarray:
     return start_frame + np.arange(len(footage.times_s))
 

@@ -81,6 +81,17 @@ def metres_per_unit(scene: bpy.types.Scene) -> float:
     return 1.0 if scene.unit_settings.system == "NONE" else scene.unit_settings.scale_length
 
 
+def focal_px_of(optics: bpy.types.Camera, size: tuple[int, int]) -> float:
+    """In a picture of this width and height."""
+    if optics.sensor_fit == "VERTICAL":
+        return optics.lens / optics.sensor_height * size[1]
+    return optics.lens / optics.sensor_width * (size[0] if optics.sensor_fit == "HORIZONTAL" else max(size))
+
+
+def is_shifted(optics: bpy.types.Camera, size: tuple[int, int]) -> bool:
+    return max(abs(optics.shift_x), abs(optics.shift_y)) * max(size) > LARGEST_SHIFT_PX
+
+
 def _posed(camera: bpy.types.Object, scene: bpy.types.Scene, frames: range | list[int]) -> Iterator[bpy.types.Object]:
     """Evaluated in a scene of its own, which is quick and leaves the user's frame and unkeyed changes alone."""
     with scratch_scene() as scratch:
@@ -117,14 +128,11 @@ def _curves(animation: bpy.types.AnimData) -> list[bpy.types.FCurve]:
 
 
 def _focal_px(optics: bpy.types.Camera, footage: Footage, source: str) -> float:
-    longer_side = max(footage.width, footage.height)
-    if max(abs(optics.shift_x), abs(optics.shift_y)) * longer_side > LARGEST_SHIFT_PX:
+    if is_shifted(optics, size := (footage.width, footage.height)):
         raise HoofprintError(
             f"{source} has a lens shift, which Hoofprint cannot follow. Track it with the optical centre in the middle."
         )
-    if optics.sensor_fit == "VERTICAL":
-        return optics.lens / optics.sensor_height * footage.height
-    return optics.lens / optics.sensor_width * (footage.width if optics.sensor_fit == "HORIZONTAL" else longer_side)
+    return focal_px_of(optics, size)
 
 
 def _appended(path: Path) -> dict[bpy.types.Object, bpy.types.Scene]:

@@ -11,8 +11,8 @@ from typing import Any, NoReturn, TextIO
 
 from ..core.errors import HoofprintError
 from ..core.settings import Settings
-
-Report = Callable[[str, float], None]
+from .surroundings import depth, plate, surroundings
+from .task import Report
 
 
 def serve() -> NoReturn:
@@ -56,14 +56,19 @@ def reconstruct(report: Report, footage: str, settings: str, result: str) -> Non
     from ..core.devices import what_ran_where
     from ..core.result_file import save_result
 
-    labels, shares = list(pipeline.STAGES), list(pipeline.STAGES.values())
+    asked, stages = Settings.from_json(settings), dict(pipeline.STAGES)
+    if asked.surroundings:
+        from ..core.surroundings.build import STAGE
+
+        stages[STAGE] = sum(stages.values())
+    labels, shares = list(stages), list(stages.values())
 
     def progress(stage: str, done: int, total: int) -> None:
         index = labels.index(stage)
         report(stage, (sum(shares[:index]) + shares[index] * done / max(total, 1)) / sum(shares))
 
-    solved, _ = pipeline.reconstruct(Path(footage), Settings.from_json(settings), progress)
-    print(f"Hoofprint: {what_ran_where(Settings.from_json(settings))}")  # to Blender's system console
+    solved, _ = pipeline.reconstruct(Path(footage), asked, progress)
+    print(f"Hoofprint: {what_ran_where(asked)}")  # to Blender's system console
     try:
         Path(result).parent.mkdir(parents=True, exist_ok=True)
         save_result(solved, Path(result))
@@ -96,7 +101,9 @@ def gait(report: Report, visits: list[dict[str, Any]], folder: str, overwrite: b
     return {"page": str(page), "strides": strides}
 
 
-JOBS: dict[str, Callable[..., Any]] = {job.__name__: job for job in (prepare, describe, reconstruct, resolve, gait)}
+JOBS: dict[str, Callable[..., Any]] = {
+    job.__name__: job for job in (prepare, describe, reconstruct, resolve, gait, surroundings, plate, depth)
+}
 
 
 def _take_over_streams() -> tuple[TextIO, TextIO]:

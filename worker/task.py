@@ -18,6 +18,8 @@ class Step(NamedTuple):
     """Of the whole task."""
 
 
+Report = Callable[[str, float], None]
+"""Takes a stage's label, and the fraction of the job that is done."""
 Task = Generator[Step, None, T]
 
 

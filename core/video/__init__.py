@@ -1,6 +1,6 @@
 """Reading footage, be it a video, a photo or a folder of pictures, and writing videos."""
 
-from .reader import Video, open_video
+from .reader import Video, check_appearance_frames, open_video, reopen_video
 from .writer import write_video
 
-__all__ = ["Video", "open_video", "write_video"]
+__all__ = ["Video", "check_appearance_frames", "open_video", "reopen_video", "write_video"]

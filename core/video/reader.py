@@ -71,6 +71,27 @@ def open_video(path: Path, frames: slice | None = None, capture_fps: float | Non
     return Video(footage, source)
 
 
+def reopen_video(footage: Footage, path: Path) -> Video:
+    """The frames of a result, from where its footage is now."""
+    count = len(footage.times_s)
+    video = open_video(path, slice(footage.first_frame, footage.first_frame + count), footage.capture_fps)
+    if (video.footage.width, video.footage.height, len(video.footage.times_s)) != (
+        footage.width,
+        footage.height,
+        count,
+    ):
+        raise HoofprintError(f"{path} has another size or length than the horse's footage. Give that with --footage.")
+    return video
+
+
+def check_appearance_frames(video: Video, frames: slice | None) -> None:
+    if frames and not video.rows_of(frames):
+        raise HoofprintError(
+            f"{video.footage.path} has no frames in the appearance frames {format_frames(frames)}. "
+            f"Choose a range within {video.footage.frame_range}."
+        )
+
+
 def _open_source(path: Path) -> Movie | Stills:
     if path.is_dir():
         return Stills.of_folder(path)

@@ -11,7 +11,7 @@ from ...core.errors import HoofprintError
 from ...core.result_file import load_result
 from ..files import open_scene, scene_frames
 from ..roles import horse_named, horses_in
-from ..splats.ply import write_splats
+from ..splats.ply import PARTS, write_splats
 from ..takes import add_take
 from .animated import write_animated
 from .choices import Choices
@@ -38,7 +38,11 @@ def export(
         raise HoofprintError(f"There are no frames to write to {path}. Choose one or more.")
     if path.suffix.lower() == SPLATS:
         horses = horses or horses_in(scene) or [horse_named(scene)]
-        return _export_splats(scene, path, [scene.frame_current] if frames is None else frames, horses, overwrite)
+        frames = [scene.frame_current] if frames is None else frames
+        paths = {frame: path.with_stem(f"{path.stem}_{frame:04}") if len(frames) > 1 else path for frame in frames}
+        with drafts_of(list(paths.values()), overwrite) as drafts:
+            write_splats(scene, horses, dict(zip(paths, drafts, strict=True)), choices.only)
+        return list(paths.values())
     if bpy.data.filepath and path.resolve() == Path(bpy.data.filepath).resolve():
         raise HoofprintError(f"{path} is the scene itself, and would keep only the horse. Choose another name.")
     if horses and len(horses) > 1:
@@ -90,18 +94,11 @@ def _check(path: Path, choices: Choices) -> None:
     if suffix not in (*FORMATS, SPLATS):
         known = ", ".join(FORMATS)
         raise HoofprintError(f"{path} is of no format that Hoofprint exports. End its name in {known} or {SPLATS}.")
-    if suffix == SPLATS and choices != Choices():
+    if suffix == SPLATS and choices != Choices(only=choices.only):
         raise HoofprintError(f"{path} takes the splats as the scene plays them. Give it only --frames and --horse.")
+    if choices.only and (suffix != SPLATS or choices.only not in PARTS):
+        raise HoofprintError(f"{path} cannot have --only {choices.only}. A {SPLATS} file takes {', '.join(PARTS)}.")
     if suffix != ".blend" and (choices.ik or choices.thin_mm is not None):
         raise HoofprintError(f"{path} has a key on every frame. Write a .blend file for --ik or --thin.")
     if choices.camera and (choices.in_place or choices.loop or not FORMATS[suffix].has_camera):
         raise HoofprintError(f"{path} cannot have --camera. It suits neither BVH, --in-place nor --loop.")
-
-
-def _export_splats(
-    scene: bpy.types.Scene, path: Path, frames: Sequence[int], horses: Sequence[bpy.types.Collection], overwrite: bool
-) -> list[Path]:
-    paths = {frame: path.with_stem(f"{path.stem}_{frame:04}") if len(frames) > 1 else path for frame in frames}
-    with drafts_of(list(paths.values()), overwrite) as drafts:
-        write_splats(scene, horses, dict(zip(paths, drafts, strict=True)))
-    return list(paths.values())

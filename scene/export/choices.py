@@ -31,6 +31,8 @@ class Choices:
     ik: bool = False
     """For .blend only, like the next."""
     thin_mm: float | None = None
+    only: str | None = None
+    """For .ply, which takes no other choice: "horse", "surroundings" or "static". All its splats by default."""
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,11 @@
-"""Cameras that keep the whole horse in the picture, from its side or on a circle around it."""
+"""Cameras that keep the whole horse in the picture, from its side or on a circle around it, and one that is moved."""
 
 from math import pi, radians
 
 import bpy
 import numpy as np
 
+from ...core.settings import Move
 from ..keys import Keys
 from ..smoothing import locally_fitted
 from .extent import Extent
@@ -42,6 +43,16 @@ def following_camera(
     keys.add(camera, "location", extent.frames, targets + distance * back)
     keys.add(camera, "rotation_euler", extent.frames, eulers)
     return camera
+
+
+def moved_camera(camera: bpy.types.Object, move: Move, metres_per_unit: float) -> bpy.types.Object:
+    """One that keeps to its place beside this, with the same lens."""
+    moved = bpy.data.objects.new(f"{camera.name} Moved", camera.data)
+    moved.location = np.multiply(move, (1, 1, -1)) / metres_per_unit
+    carried = moved.constraints.new("CHILD_OF")
+    carried.target, carried.set_inverse_pending = camera, False
+    carried.use_scale_x = carried.use_scale_y = carried.use_scale_z = False
+    return moved
 
 
 def _azimuths(view: View, extent: Extent, filmed_from: np.ndarray | None, fps: float) -> np.ndarray:

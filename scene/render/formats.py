@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import bpy
 
 from ...core.errors import HoofprintError
+from ..files import scene_frames
 from ..timing import set_rate
 
 
@@ -44,6 +45,26 @@ def format_of(path: Path) -> Format:
 def names_frames(path: Path) -> bool:
     """Whether it asks for numbered pictures, even of one frame."""
     return not path.suffix or "#" in path.stem
+
+
+def is_one_picture(path: Path, frames: slice | None) -> bool:
+    several = frames is not None and frames.step != 0 and len(range(2**20)[frames]) > 1
+    return not (format_of(path).video or names_frames(path) or several)
+
+
+def outputs_for(path: Path, scene: bpy.types.Scene, usual: range, frames: slice | None) -> tuple[list[int], list[Path]]:
+    """The scene's frames to draw, and their files. Without `frames`, one picture is of the current frame."""
+    single = is_one_picture(path, frames)
+    numbers = [scene.frame_current] if single and not frames else chosen_frames(scene, usual, frames)
+    return numbers, [path] if format_of(path).video or single else [numbered(path, frame) for frame in numbers]
+
+
+def chosen_frames(scene: bpy.types.Scene, usual: range, frames: slice | None) -> list[int]:
+    return list(usual) if frames is None else scene_frames(scene, frames, Path(bpy.data.filepath or scene.name))
+
+
+def step_of(frames: slice | None) -> int:
+    return (frames and frames.step) or 1
 
 
 def numbered(path: Path, frame: int) -> Path:

@@ -10,6 +10,7 @@ import numpy as np
 from ..roles import ROLE, Role, find_part, horses_in
 from ..splats import is_native, is_relit, is_switchable
 from ..stage import FLOOR_RADIUS_M
+from ..surroundings.parts import find_group, leave_out
 from .shot import Backdrop, Shot
 
 FLOOR_SAMPLES = 4
@@ -25,23 +26,12 @@ def add_layers(
 ) -> None:
     """`height_px` is that of the horse's pelvis above the floor."""
     shines = _shines(horse) and not shot.whole_scene
-    upper, ground = view.view_layers[0], collect(view, "Floor", [floor])
+    upper = view.view_layers[0]
     upper.name, upper.cycles.use_denoising = "Horse", not shines
-    if shines and height_px >= SHARP_PX and not shot.samples:
-        upper.samples, view.cycles.min_transparent_bounces = 1, SHARP_LAYERS
-    if shines or shot.catches_shadow or shot.backdrop == Backdrop.NONE:
-        holdout = collect(view, "Holdout", [_holdout(floor, boxed=not view.render.film_transparent)])
-        _exclude(upper, ground)
-        if shot.backdrop != Backdrop.NONE:
-            shadow_samples = round(float(np.interp(height_px, *SHADOW_SAMPLES)))
-            lower = view.view_layers.new("Floor")
-            lower.samples = shadow_samples if shot.catches_shadow else FLOOR_SAMPLES
-            lower.cycles.use_denoising = not shot.catches_shadow
-            _exclude(lower, holdout)
-            if shines and (body := find_part(horse, Role.MESH)):
-                _exclude(upper, collect(view, "Shadow", [_caster(body)]))
-                _exclude(lower, horse)
-            _keep_from_the_camera(lower.layer_collection, but=ground)
+    if not shot.in_surroundings:
+        _add_floor(view, shot, horse, floor, height_px, shines)
+        for layer in view.view_layers if (group := find_group(horse)) else ():
+            leave_out(group, layer.layer_collection)
     if shot.samples:
         view.cycles.samples, view.cycles.use_layer_samples = shot.samples, "IGNORE"
 
@@ -59,9 +49,36 @@ def collect(view: bpy.types.Scene, name: str, objects: list[bpy.types.Object]) -
     return collection
 
 
+def _add_floor(
+    view: bpy.types.Scene,
+    shot: Shot,
+    horse: bpy.types.Collection,
+    floor: bpy.types.Object,
+    height_px: float,
+    shines: bool,
+) -> None:
+    upper, ground = view.view_layers[0], collect(view, "Floor", [floor])
+    if shines and height_px >= SHARP_PX and not shot.samples:
+        upper.samples, view.cycles.min_transparent_bounces = 1, SHARP_LAYERS
+    if shines or shot.catches_shadow or shot.backdrop == Backdrop.NONE:
+        holdout = collect(view, "Holdout", [_holdout(floor, boxed=not view.render.film_transparent)])
+        _exclude(upper, ground)
+        if shot.backdrop != Backdrop.NONE:
+            shadow_samples = round(float(np.interp(height_px, *SHADOW_SAMPLES)))
+            lower = view.view_layers.new("Floor")
+            lower.samples = shadow_samples if shot.catches_shadow else FLOOR_SAMPLES
+            lower.cycles.use_denoising = not shot.catches_shadow
+            _exclude(lower, holdout)
+            if shines and (body := find_part(horse, Role.MESH)):
+                _exclude(upper, collect(view, "Shadow", [_caster(body)]))
+                _exclude(lower, horse)
+            _keep_from_the_camera(lower.layer_collection, but=ground)
+
+
 def _shines(horse: bpy.types.Collection) -> bool:
     """Whether all that shows of it is quads as they were filmed."""
     shown = [part for part in horse.all_objects if not part.hide_render and part.type not in ("ARMATURE", "CAMERA")]
+    shown = [part for part in shown if part.get(ROLE) != Role.SURROUNDINGS]
     quads = shown == [find_part(horse, Role.SPLATS)] and is_switchable(horse)
     return quads and not (is_relit(horse) or is_native(horse))
 

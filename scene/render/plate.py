@@ -9,7 +9,7 @@ import numpy as np
 
 from ...core.errors import HoofprintError
 from ..camera import add_camera
-from ..footage import nearest_rows
+from ..footage import FIND_IT, nearest_rows, path_of
 from ..keys import CONSTANT, Keys, keys_of, playing_curves
 from ..nodes import Graph
 from ..roles import armature_of, find_camera
@@ -53,7 +53,7 @@ def add_plate(graph: Graph, view: bpy.types.Scene, decoded: bool) -> bpy.types.N
     source = background.image.source
     if not (source == "SEQUENCE" or (source == "MOVIE" and decoded) or all(background.image.size)):
         raise HoofprintError(
-            f"Blender cannot read the footage {_path_of(background.image)}. Use `hoofprint render`, or convert it."
+            f"Blender cannot read the footage {path_of(background.image)}. Use `hoofprint render`, or convert it."
         )
     player = background.image_user
     settings = {name: getattr(player, name) for name in ("frame_start", "frame_duration", "frame_offset")}
@@ -79,7 +79,7 @@ def add_plate(graph: Graph, view: bpy.types.Scene, decoded: bool) -> bpy.types.N
 
 def decoded_plates(plate: bpy.types.Node, solve: Solve, frames: list[int], decode: Decoder) -> Iterator[None]:
     """Each `next` puts the next frame's picture into the plate's node, in place of Blender's reading of the video."""
-    footage, video = solve.raw().footage, _path_of(plate.image)
+    footage, video = solve.raw().footage, path_of(plate.image)
     numbers = (footage.first_frame + nearest_rows(np.array(frames), solve.frames)).tolist()
     wanted = sorted(set(numbers))
     image = plate.image = bpy.data.images.new(PLATE, footage.width, footage.height)
@@ -95,19 +95,14 @@ def decoded_plates(plate: bpy.types.Node, solve: Solve, frames: list[int], decod
 
 
 def _background_of(camera: bpy.types.Object) -> bpy.types.CameraBackgroundImage:
-    remedy = "Put it back, name it with --footage, or use File > External Data > Find Missing Files."
     background = next((each for each in camera.data.background_images if each.image), None)
     if not background:
         raise HoofprintError(
-            f"{camera.name} has no footage: its pictures are gone, or share no numbered name. {remedy}"
+            f"{camera.name} has no footage: its pictures are gone, or share no numbered name. {FIND_IT}"
         )
-    if not _path_of(background.image).is_file():
-        raise HoofprintError(f"The footage {_path_of(background.image)} has moved. {remedy}")
+    if not path_of(background.image).is_file():
+        raise HoofprintError(f"The footage {path_of(background.image)} has moved. {FIND_IT}")
     return background
-
-
-def _path_of(image: bpy.types.Image) -> Path:
-    return Path(bpy.path.abspath(image.filepath)).resolve()
 
 
 def _turns(background: bpy.types.CameraBackgroundImage) -> int:

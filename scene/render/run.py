@@ -10,15 +10,26 @@ import bpy
 from ...core.drafts import drafts_of
 from ...core.errors import HoofprintError
 from ...core.progress import Progress, silent
-from ..files import open_scene, save_file, scene_frames
+from ..files import open_scene, save_file
 from ..roles import Role, find_part, horse_named, horses_in, show
 from ..scratch import scratch_scene
 from ..solves import find_solve
-from .formats import FORMATS, fit_to, format_of, names_frames, numbered, play_pictures, set_output, write_as
+from .formats import (
+    FORMATS,
+    chosen_frames,
+    fit_to,
+    format_of,
+    is_one_picture,
+    outputs_for,
+    play_pictures,
+    set_output,
+    step_of,
+    write_as,
+)
 from .plate import Decoder
 from .shot import Backdrop, Shot
 from .tracing import run_blender, traced
-from .views import add_view, source_of
+from .views import add_view, source_of, with_surroundings_if_moved
 
 
 def render(
@@ -35,12 +46,12 @@ def render(
 
     Scene frame i + 1 is i in `frames`. Without them, a picture is of the current frame, and all else of every frame.
     """
-    chosen, single = format_of(path), _is_one_picture(path, frames)
+    chosen, single = format_of(path), is_one_picture(path, frames)
+    shot = with_surroundings_if_moved(shot, scene)
     shot = replace(shot, backdrop=_backdrop_for(path, shot, single), decoded=bool(decode and find_solve(horse)))
     with scratch_scene() as player, TemporaryDirectory(prefix="hoofprint-") as folder:
         view = add_view(scene, horse, shot)
-        numbers = [view.frame_current] if single and not frames else _frames_of(view, frames)
-        paths = [path] if chosen.video or single else [numbered(path, frame) for frame in numbers]
+        numbers, paths = outputs_for(path, view, range(view.frame_start, view.frame_end + 1), frames)
         pictures = {frame: Path(folder, f"{frame}.png" if chosen.video else str(frame)) for frame in numbers}
         fit_to(view, chosen)
         write_as(view, FORMATS[".png"] if chosen.video else chosen)
@@ -51,7 +62,7 @@ def render(
                 finished.append(picture)
                 progress(stage, len(finished), len(numbers))
             if chosen.video:
-                play_pictures(player, finished, view, _step_of(frames))
+                play_pictures(player, finished, view, step_of(frames))
                 set_output(player, video := Path(folder, f"video{path.suffix.lower()}"))
                 run_blender(player, video, animation=True)
                 finished = [video]
@@ -91,16 +102,11 @@ def render_file(
         return render(scene, chosen, path, shot, frames, overwrite, progress, decode)
     with drafts_of([path], overwrite) as (draft,):
         view = bpy.context.window_manager.windows[0].scene = add_view(scene, chosen, shot)
-        numbers = _frames_of(view, frames)
-        view.frame_start, view.frame_end, view.frame_step = numbers[0], numbers[-1], _step_of(frames)
+        numbers = chosen_frames(view, range(view.frame_start, view.frame_end + 1), frames)
+        view.frame_start, view.frame_end, view.frame_step = numbers[0], numbers[-1], step_of(frames)
         set_output(view, "//{blend_name}.mp4" if shot.opaque else "//{blend_name}-frames/")
         save_file(draft)
     return [path]
-
-
-def _is_one_picture(path: Path, frames: slice | None) -> bool:
-    several = frames is not None and frames.step != 0 and len(range(2**20)[frames]) > 1
-    return not (format_of(path).video or names_frames(path) or several)
 
 
 def _backdrop_for(path: Path, shot: Shot, single: bool) -> Backdrop:
@@ -110,16 +116,6 @@ def _backdrop_for(path: Path, shot: Shot, single: bool) -> Backdrop:
         raise HoofprintError(f"{path} cannot hold transparency. End its name in .mov, .webm, .png or .exr.")
     composited = has_alpha and not (single and path.suffix.lower() == ".png")
     return shot.backdrop or (Backdrop.FULL if not composited else Backdrop.SHADOW if shot.filmed else Backdrop.FLOOR)
-
-
-def _frames_of(view: bpy.types.Scene, frames: slice | None) -> list[int]:
-    if frames is None:
-        return list(range(view.frame_start, view.frame_end + 1))
-    return scene_frames(view, frames, Path(bpy.data.filepath or view.name))
-
-
-def _step_of(frames: slice | None) -> int:
-    return (frames and frames.step) or 1
 
 
 def _use_gpu(kind: str) -> str:

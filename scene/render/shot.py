@@ -6,6 +6,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from ...core.errors import HoofprintError
+from ...core.settings import UNMOVED, Move
 
 SIDES_PX = 16, 16384
 FOLLOWING_SIZE = 960, 540
@@ -15,13 +16,16 @@ class View(StrEnum):
     FOOTAGE = "footage"
     ORBIT = "orbit"
     SIDE = "side"
+    CAMERA = "camera"
+    """The scene's own, wherever the user has put it."""
 
 
 class Backdrop(StrEnum):
-    """What lies behind the horse. All but the first leave the rest transparent."""
+    """What lies behind the horse. All but the first two leave the rest transparent."""
 
     FULL = "full"
     """The footage with the horse's shadow on it, or the floor and the sky."""
+    SURROUNDINGS = "surroundings"
     FLOOR = "floor"
     SHADOW = "shadow"
     NONE = "none"
@@ -31,7 +35,7 @@ class Backdrop(StrEnum):
 class Shot:
     view: View = View.FOOTAGE
     backdrop: Backdrop | None = None
-    """By default full, unless the output is one for compositing."""
+    """By default full, unless the output is one for compositing, or a camera that has moved has surroundings to see."""
     size: str | None = None
     """In pixels: "WIDTHxHEIGHT", or the longer side. Footage keeps its shape, and fits inside."""
     samples: int | None = None
@@ -41,6 +45,8 @@ class Shot:
     """Where the footage is now, if it has moved."""
     decoded: bool = False
     """Whether the render brings its own pictures of a video."""
+    move: Move = UNMOVED
+    """Of the view's camera."""
 
     def __post_init__(self) -> None:
         sides = self._sides() if re.fullmatch(r"\d+(x\d+)?", self.size or "") else [0]
@@ -58,11 +64,15 @@ class Shot:
 
     @property
     def opaque(self) -> bool:
-        return self.backdrop in (None, Backdrop.FULL)
+        return self.backdrop in (None, Backdrop.FULL, Backdrop.SURROUNDINGS)
+
+    @property
+    def in_surroundings(self) -> bool:
+        return self.backdrop == Backdrop.SURROUNDINGS
 
     @property
     def over_footage(self) -> bool:
-        return self.filmed and self.opaque
+        return self.filmed and self.opaque and not self.in_surroundings
 
     @property
     def catches_shadow(self) -> bool:

@@ -1,20 +1,26 @@
 """A view of a horse, as a scene of plain Blender data that F12 and `blender -b` render."""
 
+from dataclasses import replace
+
 import bpy
 import numpy as np
 
+from ...core.errors import HoofprintError
 from ..daylight import daylight_on, new_sky, new_sun
-from ..roles import armature_of, find_camera
+from ..roles import ROLE, Role, armature_of, find_camera, horses_in
 from ..scratch import all_data, whole_or_nothing
 from ..solves import find_solve
 from ..splats import let_rays_through
 from ..stage import new_floor, stage_of, use_quick_cycles
+from ..surroundings.parts import horse_with_surroundings, parts_of, static_of
+from ..timing import filmed_frames, shown_size
+from ..tracked_camera import metres_per_unit
 from .compositor import stack_layers
 from .extent import Extent, extent_of
-from .follow import TURN_S, following_camera
+from .follow import TURN_S, following_camera, moved_camera
 from .layers import add_layers, collect
 from .plate import filming_camera, stored_size
-from .shot import FOLLOWING_SIZE, Shot, View
+from .shot import FOLLOWING_SIZE, Backdrop, Shot, View
 
 SOURCE, OWN_DATA = "hoofprint_source", "hoofprint_own_data"
 """A view's custom properties: the scene that it was made from, and what was made for it."""
@@ -23,6 +29,12 @@ SOURCE, OWN_DATA = "hoofprint_source", "hoofprint_own_data"
 def add_view(scene: bpy.types.Scene, horse: bpy.types.Collection, shot: Shot = Shot()) -> bpy.types.Scene:
     """Add a scene that shows the horse, with this one's frame numbers and rate. Nothing else changes."""
     scene, before = source_of(scene), all_data()
+    shot = with_surroundings_if_moved(shot, scene)
+    if shot.over_footage and any(shot.move):
+        raise HoofprintError(
+            f"The footage of {horse.name} cannot be seen from a moved camera. Reconstruct its surroundings, "
+            "or choose another --backdrop."
+        )
     with whole_or_nothing():
         view = bpy.data.scenes.new(f"{horse.name} {shot.view.title()}")
         view.render.fps, view.render.fps_base = scene.render.fps, scene.render.fps_base
@@ -32,13 +44,23 @@ def add_view(scene: bpy.types.Scene, horse: bpy.types.Collection, shot: Shot = S
         use_quick_cycles(view, samples=8)
         let_rays_through(view)
         view.cycles.device, view.cycles.use_adaptive_sampling = scene.cycles.device, False
-        view.render.film_transparent, view.view_settings.view_transform = shot.filmed or not shot.opaque, "Standard"
+        view.render.film_transparent, view.view_settings.view_transform = (
+            shot.over_footage or not shot.opaque,
+            "Standard",
+        )
         height_px = _height_px(view, extent)
         view.frame_set(min(max(scene.frame_current, view.frame_start), view.frame_end))
         add_layers(view, shot, horse, floor, height_px)
         stack_layers(view, shot, height_px)
     view[SOURCE], view[OWN_DATA] = scene, {str(n): block for n, block in enumerate(all_data() - before - {view})}
     return view
+
+
+def with_surroundings_if_moved(shot: Shot, scene: bpy.types.Scene) -> Shot:
+    """They are the default backdrop of the scene's own camera, and of one that is moved."""
+    moved = shot.view == View.CAMERA or any(shot.move)
+    suits = moved and not shot.backdrop and any(map(parts_of, horses_in(scene)))
+    return replace(shot, backdrop=Backdrop.SURROUNDINGS) if suits else shot
 
 
 def source_of(scene: bpy.types.Scene) -> bpy.types.Scene:
@@ -52,7 +74,8 @@ def remove_view(view: bpy.types.Scene) -> None:
 
 def _film(view: bpy.types.Scene, scene: bpy.types.Scene, horse: bpy.types.Collection, shot: Shot) -> Extent:
     """Give the view its camera, size and frames."""
-    render, frames = view.render, _frames_of(horse, scene)
+    render, solve = view.render, find_solve(horse)
+    frames = filmed_frames(solve.frames, scene) if solve else range(scene.frame_start, scene.frame_end + 1)
     fps = render.fps / render.fps_base
     if shot.view == View.ORBIT and len(frames) == 1:  # a photo makes a turntable
         frames = range(frames.start, frames.start + round(TURN_S * fps))
@@ -64,20 +87,19 @@ def _film(view: bpy.types.Scene, scene: bpy.types.Scene, horse: bpy.types.Collec
         stretch = round(view.camera.data.sensor_width / view.camera.data.sensor_height * height) / width
         render.pixel_aspect_x, render.pixel_aspect_y = max(stretch, 1), max(1 / stretch, 1)
         render.resolution_x, render.resolution_y = shot.resolution((width, height))
+    elif shot.view == View.CAMERA:
+        if not scene.camera:
+            raise HoofprintError(f"{bpy.data.filepath or scene.name} has no camera. Add one, or choose another --view.")
+        view.camera, (render.resolution_x, render.resolution_y) = scene.camera, shot.resolution(shown_size(scene))
     else:
         width, height = render.resolution_x, render.resolution_y = shot.resolution(FOLLOWING_SIZE)
         filmed_from = np.array(camera.matrix_world.translation) if (camera := find_camera(horse)) else None
         view.camera = following_camera(shot.view, extent, filmed_from, width / height, fps)
+    if any(shot.move):
+        view.camera = moved_camera(view.camera, shot.move, metres_per_unit(scene))
+    if view.camera.name not in view.objects:
         view.collection.objects.link(view.camera)
     return extent
-
-
-def _frames_of(horse: bpy.types.Collection, scene: bpy.types.Scene) -> range:
-    """Those of its footage that lie in the scene's range. If none does, all of them."""
-    first, last = scene.frame_start, scene.frame_end
-    solve = find_solve(horse)
-    filmed = range(round(solve.frames[0]), round(solve.frames[-1]) + 1) if solve else range(first, last + 1)
-    return range(max(filmed.start, first), min(filmed.stop, last + 1)) or filmed
 
 
 def _furnish(
@@ -91,7 +113,11 @@ def _furnish(
     if shot.whole_scene:
         shown = (each for each in scene.collection.children_recursive if not each.hide_render)
         others = {part for each in (scene.collection, *shown) for part in each.objects}
+        others = {part for part in others if part.get(ROLE) != Role.SURROUNDINGS}
         objects += others - {*horse.all_objects, *(stage.objects if stage else ())}
+    if shot.in_surroundings and not parts_of(horse):  # they may be those of the horse beside it
+        static_of(owner := horse_with_surroundings(scene))
+        objects += parts_of(owner).values()
     collect(view, "Objects", objects)
     floor = new_floor()
     floor.location.z, floor.is_shadow_catcher = extent.floor_z - 0.001 * extent.height, shot.catches_shadow

@@ -15,6 +15,7 @@ from ..files import open_scene, quietly, save_file
 from ..keys import curves_of
 from ..roles import armature_of, horse_named
 from ..scratch import all_data
+from ..surroundings.parts import parts_of
 from .bake import retarget
 from .bone_map import BoneMap, load_map, save_map
 from .guess import guess_map
@@ -63,7 +64,8 @@ def retarget_file(blend: Path, output: Path, request: Request) -> tuple[list[Pat
         else:
             keyed = bones if is_scene else strip_controls(rig, bones)
             done = retarget(armature, rig, keyed, action=_action(armature, request.action, blend, 1))
-            horse.hide_render = bool(meshes_of(rig))  # the two stand in one place
+            for shown in horse.objects if parts_of(horse) else [horse]:  # its surroundings stay
+                shown.hide_render |= bool(meshes_of(rig))  # the two stand in one place
         scene.frame_start, scene.frame_end = np.round(done.action.frame_range).astype(int).tolist()
         if is_scene:
             save_file(draft)

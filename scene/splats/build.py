@@ -10,7 +10,7 @@ from .binding import at_splats, bound_vertices, posed_points
 from .light import shading, with_normals
 from .materials import filmed_quad_material, relit_quad_material, shadow_material
 from .quads import Eye, active_eye, sorted_quads
-from .switches import GAUSSIANS, MODIFIER, NATIVE_SLOT, RELIT
+from .switches import GAUSSIANS, MODIFIER, RELIT, native_or
 
 MOST_LAYERS = 1024
 """Cycles' limit on transparent bounces. With its default of 8, rays stop inside the coat and leave it black."""
@@ -57,9 +57,7 @@ def _node_group(avatar: Avatar, horse: Horse, body: bpy.types.Object, name: str)
     caster = graph.node("GeometryNodeGeometryToInstance", graph.painted(posed, shadow_material(f"{name} Shadow")))
     with_shadow = graph.node("GeometryNodeJoinGeometry", quads)
     graph.feed(with_shadow.inputs[0], caster)
-    # The slot is empty until it is filled, and again in a Blender that does not know the node which fills it.
-    native = graph.node("GeometryNodeAttributeDomainSize", name=NATIVE_SLOT, component="POINTCLOUD")
-    graph.output("NodeGroupOutput", graph.switch("GEOMETRY", native, with_shadow, None))
+    graph.output("NodeGroupOutput", native_or(graph, with_shadow))
     return graph.tree
 
 

@@ -10,47 +10,65 @@ from mathutils import Matrix
 
 from ...core.errors import HoofprintError
 from ..mesh import read_vertices
-from ..nodes import GeometryGraph
+from ..nodes import GeometryGraph, set_input
 from ..roles import Role, find_part
-from ..scratch import scratch_scene
+from ..scratch import scratch_like
+from ..surroundings import parts
+from ..surroundings.looks import HORSE_SHADOW, VIEWPORT_SPLATS
 from ..tracked_camera import metres_per_unit
 from .native import harmonics
-from .switches import GAUSSIANS, MODIFIER, modifier_of
+from .switches import GAUSSIANS, modifier_of
 
 PROPERTIES = (
     *("x", "y", "z", "nx", "ny", "nz", "f_dc_0", "f_dc_1", "f_dc_2", "opacity"),
     *("scale_0", "scale_1", "scale_2", "rot_0", "rot_1", "rot_2", "rot_3"),
 )
+PARTS = "horse", "surroundings", "static"
+"""What a file can be limited to. Surroundings without the horse are without its shadow."""
 Y_DOWN = Matrix.Rotation(pi / 2, 4, "X")
 """From Blender's world to that of 3DGS files, which is COLMAP's."""
 TINY = 1e-6
 """Keeps the logarithms finite."""
 
 
-def write_splats(scene: bpy.types.Scene, horses: Sequence[bpy.types.Collection], paths: dict[int, Path]) -> None:
+def write_splats(
+    scene: bpy.types.Scene, horses: Sequence[bpy.types.Collection], paths: dict[int, Path], only: str | None = None
+) -> None:
     """One file for each frame. A scene of its own evaluates the splats, so that the user's stays as it is."""
-    if not (horses := [horse for horse in horses if find_part(horse, Role.SPLATS)]):
-        raise HoofprintError(f"{bpy.data.filepath or scene.name} has no splats. Reconstruct the horse with an avatar.")
-    with scratch_scene() as scratch:
-        scratch.render.fps, scratch.render.fps_base = scene.render.fps, scene.render.fps_base
-        scratch.camera = scene.camera
-        for marker in scene.timeline_markers:  # they may cut to other cameras, and gloss depends on the camera
-            scratch.timeline_markers.new(marker.name, frame=marker.frame).camera = marker.camera
-        probes = [_probe(horse, scratch, Y_DOWN @ Matrix.Scale(metres_per_unit(scene), 4)) for horse in horses]
+    modifiers = [modifier for horse in horses for modifier in _modifiers(horse, only)]
+    if not modifiers:
+        missing, option = ("splats", "an avatar") if only in (None, "horse") else ("surroundings", "--surroundings")
+        raise HoofprintError(
+            f"{bpy.data.filepath or scene.name} has no {missing}. Reconstruct the horse with {option}."
+        )
+    with scratch_like(scene) as scratch:  # gloss depends on the camera
+        to_file = Y_DOWN @ Matrix.Scale(metres_per_unit(scene), 4)
+        probes = [_probe(modifier, scratch, to_file, shadow=not only) for modifier in modifiers]
         for frame, path in paths.items():
             scratch.frame_set(frame)
             depsgraph = scratch.view_layers[0].depsgraph
             path.write_bytes(_encoded(np.vstack([_rows(probe.evaluated_get(depsgraph).data) for probe in probes])))
 
 
-def _probe(horse: bpy.types.Collection, scene: bpy.types.Scene, T_file_world: Matrix) -> bpy.types.Object:
-    """A copy of the splats object that stops short of drawing: a vertex for each Gaussian, in the file's space."""
-    probe = modifier_of(horse).id_data.copy()
+def _modifiers(horse: bpy.types.Collection, only: str | None) -> list[bpy.types.NodesModifier]:
+    own = [modifier_of(horse)] if find_part(horse, Role.SPLATS) and only in (None, "horse") else []
+    around = (part for kind, part in parts.rendered_parts(horse).items() if only in (None, "surroundings", kind))
+    return [*own, *map(parts.modifier_of, around)]
+
+
+def _probe(
+    original: bpy.types.NodesModifier, scene: bpy.types.Scene, T_file_world: Matrix, shadow: bool
+) -> bpy.types.Object:
+    """A copy of the modifier's object that stops short of drawing: a vertex for each Gaussian, in the file's space."""
+    probe = original.id_data.copy()
     probe.hide_viewport = False
-    modifier = probe.modifiers[MODIFIER]
-    for later in probe.modifiers[probe.modifiers.find(MODIFIER) + 1 :]:
+    modifier = probe.modifiers[original.name]
+    for later in probe.modifiers[probe.modifiers.find(original.name) + 1 :]:
         probe.modifiers.remove(later)
     modifier.show_viewport, modifier.node_group = True, modifier.node_group.copy()
+    set_input(modifier, VIEWPORT_SPLATS, True)
+    if not shadow:
+        set_input(modifier, HORSE_SHADOW, False)
     graph = GeometryGraph(modifier.node_group)
 
     placed = graph.node("GeometryNodeObjectInfo", graph.node("GeometryNodeSelfObject")).outputs["Transform"]
@@ -74,6 +92,8 @@ def _probe(horse: bpy.types.Collection, scene: bpy.types.Scene, T_file_world: Ma
 
 
 def _rows(mesh: bpy.types.Mesh) -> np.ndarray:
+    if not mesh.vertices:  # it has no attributes either
+        return np.empty((0, len(PROPERTIES)), np.float32)
     centres, quats, sigmas, dc, colours = (
         read_vertices(mesh, name) for name in ("centre", "turn", "sigmas", "harmonics", "colour")
     )

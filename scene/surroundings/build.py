@@ -1,66 +1,111 @@
 """Give a horse its surroundings, or take them away."""
 
 import bpy
-import numpy as np
 from mathutils import Matrix
 
 from ...core.body.skeleton import SADDLE_JOINT
+from ...core.errors import HoofprintError
 from ...core.result import Surroundings
 from ..nodes import new_geometry_graph
 from ..roles import NOTICES, SOLVE, Role, add_part, armature_of, find_part
-from ..scratch import all_data, whole_or_nothing
+from ..scratch import remove_with_data, whole_or_nothing
 from ..solves import Solve, solve_of
-from ..splats import let_rays_through
+from ..splats import is_native, is_switchable, let_rays_through, set_native
+from ..splats.quads import active_eye
 from ..stage import show_floor
 from .attributes import mesh_of
-from .drawing import drawn
-from .looks import Look, input_name
+from .dots import dots, thinned
+from .drawing import by_confidence, splats
+from .looks import HORSE_SHADOW, VIEWPORT_SPLATS, Look, add_inputs, look_of, set_look
 from .moments import moving_points, static_points
-from .parts import KIND, MODIFIER, Kind, parts_of
+from .parts import KIND, MODIFIER, Kind, find_group, leave_out, parts_of
 
 
 def set_surroundings(
     horse: bpy.types.Collection, surroundings: Surroundings, scene: bpy.types.Scene, solve: Solve | None = None
 ) -> None:
-    """Add those of a solve, by default of the take that the horse plays, in place of any that it has."""
+    """Add those of a solve, by default of the take that the horse plays. A failure leaves the file as it was.
+
+    They replace any that it has, and take over their place and their look.
+    """
+    check_whole(horse)
     solve, earlier = solve or solve_of(horse), parts_of(horse)
+    static = earlier.get(Kind.STATIC)
+    look = look_of(horse) if static and MODIFIER in static.modifiers else Look()
     with whole_or_nothing():
-        for kind in Kind:
-            if getattr(surroundings, kind):
-                part = _add_part(horse, surroundings, kind, solve.frames)
-                part[SOLVE] = solve.holder
+        group = find_group(horse) or _add_group(horse, scene)
+        parts = {kind: _add_part(horse, group, surroundings, kind, solve) for kind in Kind if vars(surroundings)[kind]}
+    for kind, part in parts.items():
+        if kind == Kind.RIDER:
+            _seat(part, armature_of(horse))
+        else:  # beside the armature and not under it, so that the horse can be moved about in them
+            like = static or armature_of(horse)
+            part.parent, part.matrix_parent_inverse = like.parent, like.matrix_parent_inverse
+            part.matrix_basis = like.matrix_basis
+    parts[Kind.STATIC][SOLVE], parts[Kind.STATIC][NOTICES] = solve.holder, "\n".join(surroundings.notices)
+    remove_with_data(earlier.values())
+    for kind, part in parts.items():
+        part.name = part.data.name = part.modifiers[MODIFIER].node_group.name = f"{horse.name} {kind.title()}"
+    set_look(horse, **look._asdict())
+    if is_switchable(horse) and is_native(horse):
+        set_native(horse, True)
     let_rays_through(scene)
     show_floor(scene, False)  # it would cut the ground's quads in half
 
 
+def remove_surroundings(horse: bpy.types.Collection, scene: bpy.types.Scene) -> None:
+    remove_with_data(parts_of(horse).values())
+    if (group := find_group(horse)) and not group.all_objects:
+        bpy.data.collections.remove(group)
+    show_floor(scene, True)
+
+
+def check_whole(horse: bpy.types.Collection) -> None:
+    """Refuse a horse that could cast no shadow, or carry no rider."""
+    if not find_part(horse, Role.MESH) or SADDLE_JOINT not in armature_of(horse).data.bones:
+        raise HoofprintError(
+            f"{horse.name} has lost its mesh or its bone {SADDLE_JOINT}. Undo, or import its result file again."
+        )
+
+
+def _add_group(horse: bpy.types.Collection, scene: bpy.types.Scene) -> bpy.types.Collection:
+    """Other scenes that share the horse, as views do, go on showing what they did."""
+    group = bpy.data.collections.new(f"{horse.name} Surroundings")
+    group[KIND] = True
+    horse.children.link(group)
+    for layer in (layer for other in bpy.data.scenes if other != scene for layer in other.view_layers):
+        leave_out(group, layer.layer_collection)
+    return group
+
+
 def _add_part(
-    horse: bpy.types.Collection, surroundings: Surroundings, kind: Kind, frames: np.ndarray
+    horse: bpy.types.Collection, group: bpy.types.Collection, surroundings: Surroundings, kind: Kind, solve: Solve
 ) -> bpy.types.Object:
-    name, armature = f"{horse.name} {kind.title()}", armature_of(horse)
-    part = add_part(horse, Role.SURROUNDINGS, mesh_of(getattr(surroundings, kind), name))
+    name, stored = f"{horse.name} {kind.title()}", vars(surroundings)[kind]
+    part = add_part(group, Role.SURROUNDINGS, mesh_of(stored, name))
     part[KIND] = kind.value
-    if kind == Kind.RIDER:
-        bone = armature.data.bones[SADDLE_JOINT]
-        part.parent, part.parent_type, part.parent_bone = armature, "BONE", SADDLE_JOINT
-        part.matrix_parent_inverse = (bone.matrix_local @ Matrix.Translation((0, bone.length, 0))).inverted()
-    else:  # beside the armature, so that the horse can be moved about in them
-        part.parent, part.matrix_parent_inverse = armature.parent, armature.matrix_parent_inverse
-        part.matrix_basis = armature.matrix_basis
-    part.visible_shadow = part.visible_diffuse = part.visible_glossy = False
-    if hasattr(part, "cycles"):
-        part.cycles.use_deform_motion = False
+    part.visible_shadow = part.visible_diffuse = part.visible_glossy = False  # made for the camera, and slow to cross
+    if hasattr(part, "cycles"):  # Cycles is an add-on, and may be off
+        part.cycles.use_deform_motion = False  # sorting renumbers the quads
     graph, inputs = new_geometry_graph(name)
-    for choice, usual in Look()._asdict().items():
-        socket = graph.tree.interface.new_socket(
-            input_name(choice), socket_type=f"NodeSocket{type(usual).__name__.title()}"
-        )
-        socket.default_value = usual
+    add_inputs(graph.tree, shadowed=kind == Kind.STATIC)
+    in_viewport, eye = graph.node("GeometryNodeIsViewport"), active_eye(graph)
+    as_dots = graph.node("FunctionNodeBooleanMath", in_viewport, inputs.outputs[VIEWPORT_SPLATS], operation="NIMPLY")
     if kind == Kind.STATIC:
-        points = static_points(
-            graph, inputs, surroundings, frames, find_part(horse, Role.MESH), inputs.outputs["Shadow"]
-        )
+        vertices = graph.switch("GEOMETRY", as_dots, inputs, thinned(graph, inputs))
+        body, shadow = find_part(horse, Role.MESH), inputs.outputs[HORSE_SHADOW]
+        points = static_points(graph, vertices, surroundings, solve.frames, body, shadow)
     else:
-        points = moving_points(graph, inputs, frames)
-    graph.output("NodeGroupOutput", drawn(graph, points, inputs.outputs, name))
+        points = moving_points(graph, inputs, solve.frames)
+    points = by_confidence(graph, points, inputs)
+    drawn = splats(graph, points, eye, in_viewport, name), dots(graph, points, eye)
+    graph.output("NodeGroupOutput", graph.switch("GEOMETRY", as_dots, *drawn))
     part.modifiers.new(MODIFIER, "NODES").node_group = graph.tree
     return part
+
+
+def _seat(rider: bpy.types.Object, armature: bpy.types.Object) -> None:
+    """The object's own space is then that of the horse at rest. A bone carries its children at its tail."""
+    bone = armature.data.bones[SADDLE_JOINT]
+    rider.parent, rider.parent_type, rider.parent_bone = armature, "BONE", SADDLE_JOINT
+    rider.matrix_parent_inverse = (bone.matrix_local @ Matrix.Translation((0, bone.length, 0))).inverted()

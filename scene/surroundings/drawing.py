@@ -6,48 +6,66 @@ import bpy
 
 from ..nodes import GeometryGraph
 from ..splats.materials import filmed_quad_material
-from ..splats.quads import QUAD_SIGMAS, active_eye, sorted_quads
-from ..splats.switches import GAUSSIANS
+from ..splats.quads import QUAD_SIGMAS, Eye, sorted_quads
+from ..splats.switches import GAUSSIANS, native_or
+from .looks import HIDE_BELOW, SHOW_CONFIDENCE
 
 CONFIDENCE_COLOURS = (0.7, 0.02, 0.02, 1.0), (0.9, 0.75, 0.15, 1.0), (0.02, 0.2, 0.7, 1.0)
 """Linear, at 0, a half and 1."""
 VIEW_MARGIN = 1.2
 """In picture sizes: room for depth of field and motion blur."""
+FAR, FARTHEST = 0.7, 0.98
+"""Of the camera's clip end. All that lies beyond the first is drawn closer, between the two."""
 
 
-def drawn(graph: GeometryGraph, points: Any, inputs: Any, name: str) -> bpy.types.Node:
-    """`inputs` are the group's, with those of a `Look`."""
+def by_confidence(graph: GeometryGraph, points: Any, inputs: bpy.types.Node) -> bpy.types.Node:
+    """Hidden or coloured as the group's `inputs` ask."""
     confidence, colour = graph.read("confidence", "FLOAT"), graph.read("colour", "FLOAT_COLOR")
-    points = graph.node("GeometryNodeDeleteGeometry", points, graph.math("LESS_THAN", confidence, inputs["Hide Below"]))
-    tinted = graph.write(points, "colour", graph.rgba(_ramp(graph, confidence), graph.alpha(colour)), "FLOAT_COLOR")
-    points = graph.without(graph.switch("GEOMETRY", inputs["Show Confidence"], points, tinted), "confidence")
-    points = graph.node("NodeReroute", points, name=GAUSSIANS, label=GAUSSIANS)
-    eye = active_eye(graph)
-    quads = sorted_quads(graph, graph.write(_in_view(graph, points), "facing", eye.backwards), eye)
-    material = filmed_quad_material(name)
-    return graph.painted(quads, material)
-
-
-def _ramp(graph: GeometryGraph, confidence: Any) -> bpy.types.Node:
+    doubtful = graph.math("LESS_THAN", confidence, inputs.outputs[HIDE_BELOW])
+    points = graph.node("GeometryNodeDeleteGeometry", points, doubtful)
     ramp = graph.node("ShaderNodeValToRGB", confidence)
     ramp.color_ramp.elements.new(0.5)
-    for element, colour in zip(ramp.color_ramp.elements, CONFIDENCE_COLOURS, strict=True):
-        element.color = colour
-    return ramp
+    for element, stop in zip(ramp.color_ramp.elements, CONFIDENCE_COLOURS, strict=True):
+        element.color = stop
+    tinted = graph.write(points, "colour", graph.rgba(ramp, graph.alpha(colour)), "FLOAT_COLOR")
+    points = graph.without(graph.switch("GEOMETRY", inputs.outputs[SHOW_CONFIDENCE], points, tinted), "confidence")
+    return graph.node("NodeReroute", points, name=GAUSSIANS, label=GAUSSIANS)
 
 
-def _in_view(graph: GeometryGraph, points: Any) -> bpy.types.Node:
-    """Those that may reach into the camera's picture."""
+def splats(graph: GeometryGraph, points: Any, eye: Eye, in_viewport: Any, name: str) -> bpy.types.Node:
+    """Quads that lie across the view, or native splats. A viewport may look from anywhere, and keeps all."""
     camera = graph.node("GeometryNodeInputActiveCamera")
     placed = graph.node("GeometryNodeObjectInfo", camera, transform_space="RELATIVE").outputs
-    to_camera = graph.node("FunctionNodeInvertRotation", placed["Rotation"])
+    optics = graph.node("GeometryNodeCameraInfo", camera).outputs
     sight = graph.vector("SUBTRACT", graph.node("GeometryNodeInputPosition"), placed["Location"])
-    seen = graph.node("FunctionNodeRotateVector", sight, to_camera)
+    seen = graph.node("FunctionNodeRotateVector", sight, graph.node("FunctionNodeInvertRotation", placed["Rotation"]))
+
+    framed = graph.node("GeometryNodeDeleteGeometry", points, _out_of_view(graph, seen, optics["Projection Matrix"]))
+    # A Gaussian that shrinks towards the camera looks the same.
+    shrink = graph.switch("FLOAT", optics["Is Orthographic"], _shrink(graph, seen, optics["Clip End"]), 1.0)
+    framed = graph.write(framed, "scale", graph.vector("SCALE", graph.read("scale"), shrink))
+    closer = graph.vector("SCALE", sight, graph.math("SUBTRACT", shrink, 1))
+    framed = graph.node("GeometryNodeSetPosition", framed, named={"Offset": closer})
+
+    points = graph.write(graph.switch("GEOMETRY", in_viewport, framed, points), "facing", eye.backwards)
+    material = filmed_quad_material(name)
+    material.surface_render_method = "DITHERED"  # EEVEE orders blended objects whole, and the horse stands among these
+    return native_or(graph, graph.painted(sorted_quads(graph, points, eye), material))
+
+
+def _out_of_view(graph: GeometryGraph, seen: Any, projection: Any) -> bpy.types.Node:
+    """`seen` is a mean in the camera's axes."""
     reach = graph.vector("SCALE", (QUAD_SIGMAS, QUAD_SIGMAS, 0), graph.vector("LENGTH", graph.read("scale")))
     inwards = graph.vector("MAXIMUM", graph.vector("MINIMUM", seen, reach), graph.vector("SCALE", reach, -1))
-    lens = graph.node("GeometryNodeCameraInfo", camera).outputs["Projection Matrix"]
-    nearest = graph.node("FunctionNodeProjectPoint", graph.vector("SUBTRACT", seen, inwards), lens)
-    x, y, _ = graph.components(graph.vector("ABSOLUTE", nearest))
-    outside = graph.math("GREATER_THAN", graph.math("MAXIMUM", x, y), VIEW_MARGIN)
-    behind = graph.math("GREATER_THAN", graph.components(seen)[2], 0)
-    return graph.node("GeometryNodeDeleteGeometry", points, graph.math("MAXIMUM", outside, behind))
+    innermost = graph.node("FunctionNodeProjectPoint", graph.vector("SUBTRACT", seen, inwards), projection)
+    across, up, _ = graph.components(graph.vector("ABSOLUTE", innermost))
+    beside = graph.math("GREATER_THAN", graph.math("MAXIMUM", across, up), VIEW_MARGIN)
+    return graph.math("MAXIMUM", beside, graph.math("GREATER_THAN", graph.components(seen)[2], 0))
+
+
+def _shrink(graph: GeometryGraph, seen: Any, clip_end: Any) -> bpy.types.Node:
+    """The factor on its distance that keeps the sky inside any camera's range, and all in order."""
+    size = graph.node("GeometryNodeObjectInfo", graph.node("GeometryNodeSelfObject")).outputs["Scale"]
+    depth = graph.math("ABSOLUTE", graph.math("MULTIPLY", graph.components(seen)[2], size))
+    share = graph.math("MINIMUM", graph.math("DIVIDE", graph.math("MULTIPLY", clip_end, FAR), depth), 1)
+    return graph.math("MULTIPLY", share, graph.node("ShaderNodeMapRange", share, 0, 1, FARTHEST / FAR, 1))

@@ -1,14 +1,14 @@
-"""Which of a horse's objects are its surroundings."""
+"""The objects of a horse's surroundings. They lie in a collection inside its own, which a view can leave out."""
 
 from enum import StrEnum
 
 import bpy
 
 from ...core.errors import HoofprintError
-from ..roles import ROLE, Role
+from ..roles import ROLE, Role, horse_named, horses_in
 
 KIND = "hoofprint_surroundings"
-"""The custom property that tells them apart."""
+"""The custom property that marks that collection, and tells its objects apart."""
 MODIFIER = "Surroundings"
 
 
@@ -20,21 +20,45 @@ class Kind(StrEnum):
     OTHERS = "others"
 
 
+def find_group(horse: bpy.types.Collection) -> bpy.types.Collection | None:
+    return next((child for child in horse.children if KIND in child), None)
+
+
 def parts_of(horse: bpy.types.Collection) -> dict[Kind, bpy.types.Object]:
-    found = {part.get(KIND): part for part in reversed(horse.objects.values()) if part.get(ROLE) == Role.SURROUNDINGS}
+    """Where the user has made copies, the originals."""
+    parts = (part for part in reversed(horse.all_objects.values()) if part.get(ROLE) == Role.SURROUNDINGS)
+    found = {part.get(KIND): part for part in parts}
     return {kind: found[kind] for kind in Kind if kind in found}
+
+
+def rendered_parts(horse: bpy.types.Collection) -> dict[Kind, bpy.types.Object]:
+    return {kind: part for kind, part in parts_of(horse).items() if not part.hide_render}
 
 
 def static_of(horse: bpy.types.Collection) -> bpy.types.Object:
     if static := parts_of(horse).get(Kind.STATIC):
         return static
     raise HoofprintError(
-        f"{horse.name} in {bpy.data.filepath or 'this scene'} has no surroundings. Add them with "
-        "Reconstruct Surroundings, or with `hoofprint surroundings`."
+        f"{horse.name} in {bpy.data.filepath or 'this scene'} has no surroundings. "
+        "Add them with Reconstruct Surroundings, or with `hoofprint surroundings`."
     )
+
+
+def horse_with_surroundings(scene: bpy.types.Scene, name: str | None = None) -> bpy.types.Collection:
+    """It needs no name if it is the only one that has any."""
+    owners = [horse for horse in horses_in(scene) if parts_of(horse)]
+    return owners[0] if len(owners) == 1 and name is None else horse_named(scene, name)
 
 
 def modifier_of(part: bpy.types.Object) -> bpy.types.NodesModifier:
     if getattr(modifier := part.modifiers.get(MODIFIER), "node_group", None):
         return modifier
     raise HoofprintError(f"{part.name} has lost its nodes. Undo, or reconstruct the surroundings again.")
+
+
+def leave_out(group: bpy.types.Collection, parent: bpy.types.LayerCollection) -> None:
+    """Exclude a collection from a view layer, wherever it lies below this one."""
+    for child in parent.children:
+        if child.collection == group:
+            child.exclude = True
+        leave_out(group, child)

@@ -1,0 +1,53 @@
+"""The clean plate: the shot without its horse."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from ..avatar.colour import ramp, to_linear, to_srgb
+from ..camera.pinhole import Pinhole
+from ..result import Result, Splats, Surroundings
+from ..surroundings.pictures import filled_in, resized
+from ..video import Video
+from .drawing import camera_of, drawn, splats_of
+from .frames import Frame
+from .matte import matte_of
+
+MATTE_PX = 480
+"""The longer side at which the matte is made and the colours are matched."""
+HOLE = 0.05, 0.3
+"""From the first alpha to the second, the Gaussians' own colour takes over from that around them."""
+
+
+def drawn_plates(surroundings: Surroundings, frames: Iterable[Frame], hide_below: float) -> Iterator[np.ndarray]:
+    """[height, width, 3] uint8 sRGB, from the Gaussians alone, for any camera."""
+    return (to_srgb(_whole(splats_of(surroundings, frame, hide_below), camera_of(frame))) for frame in frames)
+
+
+def filmed_plates(result: Result, video: Video, frames: list[Frame], hide_below: float) -> Iterator[np.ndarray]:
+    """Likewise for the camera that filmed it, with the footage's own pixels outside the matte."""
+    rows = [int(frame.row) for frame in frames]
+    first_of = {row: frames[rows.index(row)] for row in sorted(set(rows))}
+    for (row, frame), picture in zip(first_of.items(), video.pictures(first_of), strict=True):
+        yield from [_cleaned(picture, result, frame, hide_below)] * rows.count(row)
+
+
+def _cleaned(picture: np.ndarray, result: Result, frame: Frame, hide_below: float) -> np.ndarray:
+    assert result.surroundings
+    row, size = int(frame.row), (result.footage.width, result.footage.height)
+    camera = Pinhole(result.camera.T_world_camera[row], float(result.camera.focal_px[row]), size)
+    shrink = min(MATTE_PX / max(size), 1)
+    small = round(size[0] * shrink), round(size[1] * shrink)
+    matte = matte_of(result, row, camera.resized(small), keep_others="others" in frame.moving_parts)
+    filmed, fill = to_linear(picture), _whole(splats_of(result.surroundings, frame, hide_below), camera)
+    # What the Gaussians get wrong around the matte is carried into it, so that no seam shows.
+    fill += resized(filled_in(resized(filmed - fill, small), matte == 0), size)
+    inside = (matte := resized(matte, size)) > 0
+    cleaned = picture.copy()
+    cleaned[inside] = to_srgb(filmed[inside] + matte[inside, None] * (fill[inside] - filmed[inside]))
+    return cleaned
+
+
+def _whole(splats: Splats, camera: Pinhole) -> np.ndarray:
+    colour, alpha = drawn(splats, camera)
+    return filled_in(colour, ramp(alpha, *HOLE))

@@ -1,0 +1,60 @@
+"""The viewport's quick stand-in: some of the Gaussians, as small opaque triangles.
+
+Solid shading shows no attribute while it shows the horse's texture, so each looks its colour up in a palette.
+"""
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..nodes import GeometryGraph, new_shader
+from ..splats.quads import Eye
+
+MOST_DOTS = 40_000
+LEVELS = 32
+"""Of each colour in the palette. Red runs across a tile, green up, and blue from tile to tile."""
+GAMMA = 2.2
+PALETTE = "Hoofprint Palette"
+
+
+def thinned(graph: GeometryGraph, vertices: Any) -> bpy.types.Node:
+    """About `MOST_DOTS`, and always the same ones."""
+    count = graph.node("GeometryNodeAttributeDomainSize", vertices)
+    share = graph.math("DIVIDE", MOST_DOTS, count)
+    chosen = graph.node("FunctionNodeRandomValue", share, data_type="BOOLEAN")
+    return graph.node("GeometryNodeSeparateGeometry", vertices, chosen)
+
+
+def dots(graph: GeometryGraph, points: Any, eye: Eye) -> bpy.types.Node:
+    """They lean back from the scene's camera, so that they show from above too."""
+    colour, position = graph.read("colour"), graph.node("GeometryNodeInputPosition")
+    levels = graph.vector("POWER", graph.vector("MAXIMUM", colour, [0] * 3), [1 / GAMMA] * 3)
+    levels = graph.vector("MULTIPLY_ADD", graph.vector("MINIMUM", levels, [1] * 3), [LEVELS - 1] * 3, [0.5] * 3)
+    steps = (1 / LEVELS**2, 0, 0), (0, 1 / LEVELS, 0), (1 / LEVELS, 0, 0)
+    place = graph.weighted_sum((0.5 / LEVELS**2, 0.5 / LEVELS, 0), graph.vector("FLOOR", levels), *steps)
+    points = graph.write(graph.write(points, "place", place), "centre", position)
+    points = graph.without(graph.write(points, "size", graph.vector("LENGTH", graph.read("scale")), "FLOAT"), "scale")
+
+    leaning = graph.vector("ADD", graph.vector("NORMALIZE", eye.backwards), (0, 0, 0.7))
+    turn = graph.node("FunctionNodeAlignRotationToVector", named={"Vector": leaning}, axis="Z")
+    triangle = graph.node("GeometryNodeMeshCircle", 3, fill_type="NGON")
+    triangle = graph.write(triangle, "corner", graph.node("FunctionNodeRotateVector", position, turn))
+    instances = graph.node("GeometryNodeInstanceOnPoints", graph.without(points, "rotation", "colour"), None, triangle)
+    corner = graph.vector("MULTIPLY_ADD", graph.read("corner"), graph.read("size", "FLOAT"), graph.read("centre"))
+    mesh = graph.node("GeometryNodeRealizeInstances", instances)
+    mesh = graph.node("GeometryNodeSetPosition", mesh, named={"Position": corner})
+    mapped = graph.write(mesh, "UVMap", graph.read("place"), "FLOAT2")
+    mapped.domain = "CORNER"
+    return graph.painted(mapped, bpy.data.materials.get(PALETTE) or _palette_material())
+
+
+def _palette_material() -> bpy.types.Material:
+    green, blue, red = np.indices((LEVELS,) * 3) / (LEVELS - 1)
+    image = bpy.data.images.new(PALETTE, LEVELS**2, LEVELS)
+    image.pixels.foreach_set(np.stack([red, green, blue, np.ones_like(red)], axis=-1).astype(np.float32).ravel())
+    image.pack()
+    material, graph = new_shader(bpy.data.materials, PALETTE)
+    texture = graph.node("ShaderNodeTexImage", image=image, interpolation="Closest")
+    graph.output("ShaderNodeOutputMaterial", texture)
+    return material
