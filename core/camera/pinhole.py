@@ -23,10 +23,14 @@ class Pinhole:
         """The same width of view."""
         return Pinhole(self.T_world_camera, self.focal_px * size[0] / self.size[0], size)
 
+    def with_width(self, width: int) -> "Pinhole":
+        """About the same view."""
+        return self.resized((width, max(round(width * self.size[1] / self.size[0]), 1)))
+
     def project(self, points: np.ndarray) -> np.ndarray:
         return project(points, self.T_world_camera.astype(points.dtype), self.focal_px, self.size)
 
-    def sees(self, points: np.ndarray, margin_px: float = 0.0) -> np.ndarray:
+    def sees(self, points: np.ndarray, margin_px: np.ndarray | float = 0.0) -> np.ndarray:
         """[points] Whether each lies in the picture, hidden or not."""
         x, y, depth = self.project(points).T
         across, down = (side / 2 for side in self.size)
@@ -46,6 +50,11 @@ class Pinhole:
     def points(self, depths: np.ndarray) -> np.ndarray:
         """[height, width] -> [height, width, 3] in the world."""
         return self.rays() * depths[..., None] + self.eye.astype(np.float32)
+
+    def points_at(self, pixels: np.ndarray, depths: np.ndarray) -> np.ndarray:
+        """[n, 2] and [n] -> [n, 3] in the world."""
+        local = np.c_[(pixels - np.divide(self.size, 2)) / self.focal_px, np.ones(len(pixels))] * depths[:, None]
+        return local @ self.T_world_camera[:3, :3].T + self.eye
 
     def map_of(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Where [height, width, 3] points lie in this picture, as `cv2.remap` takes it, and their depths."""

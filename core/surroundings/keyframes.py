@@ -39,6 +39,8 @@ class Keyframe:
     seat: np.ndarray
     """[3] The middle of the horse's back, in the world."""
     withers_height: float
+    people: np.ndarray | None = None
+    """[height, width] True on others who are near the horse, if they were looked for."""
 
     @property
     def distance(self) -> float:
@@ -61,7 +63,7 @@ class Keyframe:
         on_mesh, nearness = (resized(each, size) for each in (np.isfinite(self.horse_depths), 1 / self.horse_depths))
         depths = np.where(on_mesh > 0.5, on_mesh / nearness.clip(1e-6), np.inf)
         camera, picture = self.camera.resized(size), resized(self.picture, size)
-        return replace(self, camera=camera, picture=picture, horse=horse, horse_depths=depths, rider=rider)
+        return replace(self, camera=camera, picture=picture, horse=horse, horse_depths=depths, rider=rider, people=None)
 
 
 def choose_rows(times_s: np.ndarray, allowed: list[int]) -> list[int]:
@@ -71,7 +73,7 @@ def choose_rows(times_s: np.ndarray, allowed: list[int]) -> list[int]:
 
 
 def read_keyframes(video: Video, result: Result, rows: list[int]) -> Iterator[Keyframe]:
-    """Without riders, which `rider.with_riders` finds."""
+    """Without people, whom `people.with_people` finds."""
     horse, evidence, seats = result.horse, result.evidence, seats_at(result, rows)
     for row, picture, seat in zip(rows, video.pictures(rows, WORKING_SIDE_PX), seats, strict=True):
         size = picture.shape[1], picture.shape[0]

@@ -69,7 +69,7 @@ def partners_of(keyframes: list[Keyframe], index: int) -> list[Keyframe]:
     """On either side, the keyframe with the widest step that flow can bridge, and the one half as far."""
     keyframe, partners = keyframes[index], []
     camera = keyframe.camera
-    probes = camera.resized((8, 8 * camera.size[1] // camera.size[0] + 1))
+    probes = camera.with_width(8)
     probes = probes.points(np.full(probes.size[::-1], keyframe.distance, np.float32)).reshape(-1, 3)
     for side in (keyframes[:index][::-1], keyframes[index + 1 :]):
         shifts = []

@@ -1,0 +1,56 @@
+"""What moves in a keyframe besides the horse and its shadow."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ..avatar.colour import to_linear
+from .keyframes import Keyframe
+from .people import around_seat
+from .pictures import blurred, grown, touching
+
+UNLIKE = 0.09
+"""Beyond what a shift of a pixel or two explains, in the square root of linear light."""
+SMALLEST, SMALLEST_AT_HORSE = 0.012, 0.1
+"""Areas in squared withers heights. A smaller patch beside the horse is a part of it that the mesh misses."""
+RIDER_HEIGHTS, RIDER_REACH = (0.1, 0.5), 0.28
+SADDLE_HEIGHTS, SADDLE_REACH = (-0.2, 0.0), 0.2
+SHADOW_REACH = 0.2
+
+
+@dataclass(frozen=True)
+class Mattes:
+    rider: np.ndarray
+    """[height, width], with the saddle."""
+    others: np.ndarray
+    strays: np.ndarray
+    """All that differs from the static picture, the horse's own leavings included."""
+
+
+def mattes_of(keyframe: Keyframe, static: np.ndarray, shadow: np.ndarray) -> Mattes:
+    """`static` is the linear picture that the static Gaussians give, and `shadow` is where the horse's falls."""
+    filmed, expected = blurred(np.sqrt(to_linear(keyframe.picture)), 0.8), blurred(np.sqrt(static.clip(0)), 0.8)
+    near = np.ones((3, 3))
+    excess = np.maximum(filmed - cv2.dilate(expected, near), cv2.erode(expected, near) - filmed).clip(0)
+    differs = blurred(np.maximum.reduce(cv2.split(excess)), 1.2) > UNLIKE
+    unit, on_mesh = keyframe.horse_px, np.isfinite(keyframe.horse_depths)
+    differs = grown(grown(differs, 3), -3)
+
+    rider = keyframe.rider
+    if rider.any():
+        saddle = on_mesh & ~keyframe.horse & around_seat(keyframe, SADDLE_HEIGHTS, SADDLE_REACH)
+        above = differs & ~grown(keyframe.horse | on_mesh, 1) & around_seat(keyframe, RIDER_HEIGHTS, RIDER_REACH)
+        rider = touching(rider | saddle | above, rider)
+
+    darker = (filmed - expected).mean(2) < 0
+    shaded = grown(shadow[::4, ::4], SHADOW_REACH * unit / 4).repeat(4, 0).repeat(4, 1)[: len(shadow), : shadow.shape[1]]
+    loose = differs & ~keyframe.covered & ~grown(rider, 3) & ~(shaded & darker) & ~shadow
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(grown(grown(loose, -1), 1).astype(np.uint8))
+    least = np.full(len(stats), SMALLEST * unit**2)
+    least[labels[grown(keyframe.covered, 3)]] = SMALLEST_AT_HORSE * unit**2
+    others = (stats[:, cv2.CC_STAT_AREA] > np.maximum(least, 30))[labels] & (labels > 0)
+    if keyframe.people is not None:
+        walking = touching(keyframe.people, loose)
+        others |= walking | touching(loose, grown(walking, 2))
+    return Mattes(rider, others & ~rider, differs)

@@ -1,0 +1,82 @@
+"""The steps that make the moving Gaussians."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..body.model import posed_vertices
+from ..result import MovingSplats, Splats
+from .mattes import Mattes, mattes_of
+from .moments import saddle_at, seen_by, transformed
+from .movers import FEWEST_PIXELS, RIDER_SPREAD, foresee, in_sight, rider_depths, seed_moving, spans_of, strung_together
+from .moving_fit import Moment, fit_moving
+from .pictures import grown
+from .shadow import shadow_in
+from .static import Static
+from .work import Work
+
+_IN_THE_WORLD = np.eye(4, dtype=np.float32)[:3]
+
+
+@dataclass(frozen=True)
+class _Comparison:
+    """A keyframe beside the static Gaussians."""
+
+    index: int
+    behind: np.ndarray
+    depths: np.ndarray
+    mattes: Mattes
+
+
+def make_moving(work: Work, static: Static) -> tuple[MovingSplats | None, MovingSplats | None]:
+    """The rider and the others, with spreads for confidence."""
+    riders, others, compared = [], [], []
+    for span in work.counted(spans_of(len(work.keyframes)), "moving"):
+        compared = compared[-1:] + [_compared(work, static, index) for index in span[bool(compared) :]]
+        rows, middle = [work.keyframes[index].row for index in span], len(span) // 2
+        if grown(compared[middle].mattes.rider, -1).sum() >= FEWEST_PIXELS:
+            riders.append((rows, _rider(work, compared, middle)))
+        if grown(compared[middle].mattes.others, -1).sum() >= FEWEST_PIXELS:
+            others.append((rows, _others(work, compared, middle)))
+    extent = work.keyframes[0].row, work.keyframes[-1].row, len(work.result.footage.times_s)
+    return strung_together(riders, *extent), strung_together(others, *extent)
+
+
+def _compared(work: Work, static: Static, index: int) -> _Comparison:
+    keyframe, splats, horse = work.keyframes[index], static.splats, work.result.horse
+    camera, (gain, haze) = keyframe.camera, static.exposures[index]
+    values, alpha = seen_by(camera, splats, np.c_[splats.colours[:, :3], 1 / camera.project(splats.means)[:, 2].clip(0.1)])
+    values = values / alpha[..., None].clip(1e-3)
+    vertices = posed_vertices(horse, work.result.motion, [keyframe.row])[0]
+    shadow = shadow_in(keyframe, vertices, horse.faces, static.towards_sun, camera.size[0])
+    behind = values[..., :3] * gain + haze
+    return _Comparison(index, behind, 1 / values[..., 3].clip(1e-3), mattes_of(keyframe, behind, shadow))
+
+
+def _rider(work: Work, compared: list[_Comparison], middle: int) -> list[Splats]:
+    keyframes, matte = [work.keyframes[each.index] for each in compared], compared[middle].mattes.rider
+    depths, saddles = rider_depths(keyframes[middle], matte), saddle_at(work.result, [each.row for each in keyframes])
+    splats, _ = seed_moving(keyframes[middle], matte, depths, np.full_like(depths, RIDER_SPREAD))
+    splats = transformed(splats, np.linalg.inv(np.vstack([saddles[middle], (0, 0, 0, 1)])))
+    moments = [
+        Moment(keyframe, each.mattes.rider, each.behind, saddle, 0 * splats.means)
+        for keyframe, each, saddle in zip(keyframes, compared, saddles, strict=True)
+    ]
+    return fit_moving(splats, moments, middle, work.moving_steps, work.device)
+
+
+def _others(work: Work, compared: list[_Comparison], middle: int) -> list[Splats]:
+    keyframes, centre = [work.keyframes[each.index] for each in compared], compared[middle]
+    keyframe, matte, camera = keyframes[middle], centre.mattes.others, keyframes[middle].camera
+    times_s = [each.time_s - keyframe.time_s for each in keyframes]
+    depths, spreads, steps = foresee(keyframe, matte, work.cues(centre.index), work.prior, times_s)
+    splats, pixels = seed_moving(keyframe, matte, in_sight(keyframe, matte, depths, centre.depths), spreads)
+    (columns, rows), ranges = pixels.astype(int).T, camera.project(splats.means)[:, 2]
+    shifts = [
+        camera.points_at(pixels + step[:, :2], ranges * np.exp(step[:, 2])) - splats.means for step in steps[:, rows, columns]
+    ]
+    moments = [
+        Moment(keyframe, each.mattes.others, each.behind, _IN_THE_WORLD, shift.astype(np.float32))
+        for keyframe, each, shift in zip(keyframes, compared, shifts, strict=True)
+    ]
+    return fit_moving(splats, moments, middle, work.moving_steps, work.device)
