@@ -23,7 +23,7 @@ from .roles import NOTICES, Role, armature_of, find_camera, horses_in, show
 from .scratch import whole_or_nothing
 from .solves import solve_of
 from .splats import add_splats, let_rays_through
-from .stage import add_stage, open_on_footage, show_floor
+from .stage import add_stage, fit_stage, open_on_footage
 from .surroundings.build import set_surroundings
 from .surroundings.parts import parts_of
 from .takes import add_take, key_take
@@ -111,7 +111,7 @@ def save_scene(result: Result, path: Path, same_horse: Result | None = None, bes
             first = replace(beside, surroundings=None)
         horse = add_horse(first, scene, first.footage.first_frame + 1, match_scene=True)
         add_stage(scene)
-        show_floor(scene, not parts_of(horse))
+        fit_stage(scene, surrounded=bool(parts_of(horse)))
         if beside:
             horse = add_beside(horse, result, scene)
         if same_horse:

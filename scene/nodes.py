@@ -49,9 +49,12 @@ class Graph:
         columns, filled = Counter(), Counter()
         for link in reversed(self.tree.links.values()):
             columns[link.from_node] = max(columns[link.from_node], columns[link.to_node] + 1)
+        places = []
         for node in self.tree.nodes:
-            node.location, node.select = (-COLUMN_PX * columns[node], -ROW_PX * filled[columns[node]]), False
+            places += -COLUMN_PX * columns[node], -ROW_PX * filled[columns[node]]
             filled[columns[node]] += 1
+        self.tree.nodes.foreach_set("location", places)  # one by one, each would update the whole tree
+        self.tree.nodes.foreach_set("select", [False] * len(self.tree.nodes))
 
 
 class GeometryGraph(Graph):

@@ -12,6 +12,8 @@ FLOOR, FLOOR_RADIUS_M = "Floor", 2000.0
 FLOOR_COLOURS = (0.33, 0.28, 0.205, 1.0), (0.36, 0.31, 0.23, 1.0)
 HAZE_SLOPE, HAZE_M = 0.035, (25.0, 100.0)
 """The floor fades into the sky where it is seen this flat, and this far away."""
+USUAL_FILTER_PX, SHARP_FILTER_PX = 1.5, 1.0
+"""The width of Cycles' pixel filter. Surroundings are as soft as their footage already."""
 
 
 def add_stage(scene: bpy.types.Scene) -> None:
@@ -30,11 +32,12 @@ def stage_of(scene: bpy.types.Scene) -> bpy.types.Collection | None:
     return next((each for each in scene.collection.children_recursive if each.get(STAGE)), None)
 
 
-def show_floor(scene: bpy.types.Scene, shown: bool) -> None:
-    """That of the stage, if the scene has one."""
-    for part in stage.objects if (stage := stage_of(scene)) else ():
-        if part.type == "MESH" and part.name.startswith(FLOOR):
-            part.hide_render = part.hide_viewport = not shown
+def fit_stage(scene: bpy.types.Scene, surrounded: bool) -> None:
+    """A scene with a stage has no floor among surroundings, whose ground it would cut in half."""
+    if stage := stage_of(scene):
+        scene.cycles.filter_width = SHARP_FILTER_PX if surrounded else USUAL_FILTER_PX
+        for floor in (part for part in stage.objects if part.name.startswith(FLOOR)):
+            floor.hide_render = floor.hide_viewport = surrounded
 
 
 def use_quick_cycles(scene: bpy.types.Scene, samples: int) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..roles import ROLE, Role, find_part, horses_in
 from ..splats import is_native, is_relit, is_switchable
-from ..stage import FLOOR_RADIUS_M
+from ..stage import FLOOR_RADIUS_M, SHARP_FILTER_PX
 from ..surroundings.parts import find_group, leave_out
 from .shot import Backdrop, Shot
 
@@ -28,7 +28,11 @@ def add_layers(
     shines = _shines(horse) and not shot.whole_scene
     upper = view.view_layers[0]
     upper.name, upper.cycles.use_denoising = "Horse", not shines
-    if not shot.in_surroundings:
+    if shines and height_px >= SHARP_PX and not shot.samples:
+        upper.samples, view.cycles.min_transparent_bounces = 1, SHARP_LAYERS
+    if shot.in_surroundings:
+        view.cycles.filter_width = SHARP_FILTER_PX
+    else:
         _add_floor(view, shot, horse, floor, height_px, shines)
         for layer in view.view_layers if (group := find_group(horse)) else ():
             leave_out(group, layer.layer_collection)
@@ -58,8 +62,6 @@ def _add_floor(
     shines: bool,
 ) -> None:
     upper, ground = view.view_layers[0], collect(view, "Floor", [floor])
-    if shines and height_px >= SHARP_PX and not shot.samples:
-        upper.samples, view.cycles.min_transparent_bounces = 1, SHARP_LAYERS
     if shines or shot.catches_shadow or shot.backdrop == Backdrop.NONE:
         holdout = collect(view, "Holdout", [_holdout(floor, boxed=not view.render.film_transparent)])
         _exclude(upper, ground)

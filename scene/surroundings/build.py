@@ -5,20 +5,16 @@ from mathutils import Matrix
 
 from ...core.body.skeleton import SADDLE_JOINT
 from ...core.errors import HoofprintError
-from ...core.result import Surroundings
-from ..nodes import new_geometry_graph
-from ..roles import NOTICES, SOLVE, Role, add_part, armature_of, find_part
+from ...core.result import MovingSplats, Splats, Surroundings
+from ..roles import NOTICES, SOLVE, Role, add_part, armature_of, find_part, horses_in
 from ..scratch import remove_with_data, whole_or_nothing
 from ..solves import Solve, solve_of
 from ..splats import is_native, is_switchable, let_rays_through, set_native
-from ..splats.quads import active_eye
-from ..stage import show_floor
+from ..stage import fit_stage
 from .attributes import mesh_of
-from .dots import dots, thinned
-from .drawing import by_confidence, splats
-from .looks import HORSE_SHADOW, VIEWPORT_SPLATS, Look, add_inputs, look_of, set_look
-from .moments import moving_points, static_points
+from .looks import Look, look_of, set_look
 from .parts import KIND, MODIFIER, Kind, find_group, leave_out, parts_of
+from .trees import node_groups
 
 
 def set_surroundings(
@@ -34,7 +30,8 @@ def set_surroundings(
     look = look_of(horse) if static and MODIFIER in static.modifiers else Look()
     with whole_or_nothing():
         group = find_group(horse) or _add_group(horse, scene)
-        parts = {kind: _add_part(horse, group, surroundings, kind, solve) for kind in Kind if vars(surroundings)[kind]}
+        trees = node_groups(horse, surroundings, solve.frames)
+        parts = {kind: _add_part(group, kind, vars(surroundings)[kind], tree) for kind, tree in trees.items()}
     for kind, part in parts.items():
         if kind == Kind.RIDER:
             _seat(part, armature_of(horse))
@@ -50,14 +47,14 @@ def set_surroundings(
     if is_switchable(horse) and is_native(horse):
         set_native(horse, True)
     let_rays_through(scene)
-    show_floor(scene, False)  # it would cut the ground's quads in half
+    fit_stage(scene, surrounded=True)
 
 
 def remove_surroundings(horse: bpy.types.Collection, scene: bpy.types.Scene) -> None:
     remove_with_data(parts_of(horse).values())
     if (group := find_group(horse)) and not group.all_objects:
         bpy.data.collections.remove(group)
-    show_floor(scene, True)
+    fit_stage(scene, surrounded=any(map(parts_of, horses_in(scene))))
 
 
 def check_whole(horse: bpy.types.Collection) -> None:
@@ -79,28 +76,13 @@ def _add_group(horse: bpy.types.Collection, scene: bpy.types.Scene) -> bpy.types
 
 
 def _add_part(
-    horse: bpy.types.Collection, group: bpy.types.Collection, surroundings: Surroundings, kind: Kind, solve: Solve
+    group: bpy.types.Collection, kind: Kind, stored: Splats | MovingSplats, tree: bpy.types.NodeTree
 ) -> bpy.types.Object:
-    name, stored = f"{horse.name} {kind.title()}", vars(surroundings)[kind]
-    part = add_part(group, Role.SURROUNDINGS, mesh_of(stored, name))
-    part[KIND] = kind.value
+    part = add_part(group, Role.SURROUNDINGS, mesh_of(stored, tree.name))
+    part[KIND], part.modifiers.new(MODIFIER, "NODES").node_group = kind.value, tree
     part.visible_shadow = part.visible_diffuse = part.visible_glossy = False  # made for the camera, and slow to cross
     if hasattr(part, "cycles"):  # Cycles is an add-on, and may be off
         part.cycles.use_deform_motion = False  # sorting renumbers the quads
-    graph, inputs = new_geometry_graph(name)
-    add_inputs(graph.tree, shadowed=kind == Kind.STATIC)
-    in_viewport, eye = graph.node("GeometryNodeIsViewport"), active_eye(graph)
-    as_dots = graph.node("FunctionNodeBooleanMath", in_viewport, inputs.outputs[VIEWPORT_SPLATS], operation="NIMPLY")
-    if kind == Kind.STATIC:
-        vertices = graph.switch("GEOMETRY", as_dots, inputs, thinned(graph, inputs))
-        body, shadow = find_part(horse, Role.MESH), inputs.outputs[HORSE_SHADOW]
-        points = static_points(graph, vertices, surroundings, solve.frames, body, shadow)
-    else:
-        points = moving_points(graph, inputs, solve.frames)
-    points = by_confidence(graph, points, inputs)
-    drawn = splats(graph, points, eye, in_viewport, name), dots(graph, points, eye)
-    graph.output("NodeGroupOutput", graph.switch("GEOMETRY", as_dots, *drawn))
-    part.modifiers.new(MODIFIER, "NODES").node_group = graph.tree
     return part
 
 

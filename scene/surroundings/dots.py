@@ -8,8 +8,8 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..nodes import GeometryGraph, new_shader
-from ..splats.quads import Eye
+from ..nodes import GeometryGraph, new_geometry_graph, new_shader
+from ..splats.quads import active_eye
 
 MOST_DOTS = 40_000
 LEVELS = 32
@@ -26,8 +26,9 @@ def thinned(graph: GeometryGraph, vertices: Any) -> bpy.types.Node:
     return graph.node("GeometryNodeSeparateGeometry", vertices, chosen)
 
 
-def dots(graph: GeometryGraph, points: Any, eye: Eye) -> bpy.types.Node:
-    """They lean back from the scene's camera, so that they show from above too."""
+def dots_group(name: str) -> bpy.types.NodeTree:
+    """It takes points. Their triangles lean back from the scene's camera, so that they show from above too."""
+    graph, points = new_geometry_graph(name)
     colour, position = graph.read("colour"), graph.node("GeometryNodeInputPosition")
     levels = graph.vector("POWER", graph.vector("MAXIMUM", colour, [0] * 3), [1 / GAMMA] * 3)
     levels = graph.vector("MULTIPLY_ADD", graph.vector("MINIMUM", levels, [1] * 3), [LEVELS - 1] * 3, [0.5] * 3)
@@ -36,7 +37,7 @@ def dots(graph: GeometryGraph, points: Any, eye: Eye) -> bpy.types.Node:
     points = graph.write(graph.write(points, "place", place), "centre", position)
     points = graph.without(graph.write(points, "size", graph.vector("LENGTH", graph.read("scale")), "FLOAT"), "scale")
 
-    leaning = graph.vector("ADD", graph.vector("NORMALIZE", eye.backwards), (0, 0, 0.7))
+    leaning = graph.vector("ADD", graph.vector("NORMALIZE", active_eye(graph).backwards), (0, 0, 0.7))
     turn = graph.node("FunctionNodeAlignRotationToVector", named={"Vector": leaning}, axis="Z")
     triangle = graph.node("GeometryNodeMeshCircle", 3, fill_type="NGON")
     triangle = graph.write(triangle, "corner", graph.node("FunctionNodeRotateVector", position, turn))
@@ -46,7 +47,8 @@ def dots(graph: GeometryGraph, points: Any, eye: Eye) -> bpy.types.Node:
     mesh = graph.node("GeometryNodeSetPosition", mesh, named={"Position": corner})
     mapped = graph.write(mesh, "UVMap", graph.read("place"), "FLOAT2")
     mapped.domain = "CORNER"
-    return graph.painted(mapped, bpy.data.materials.get(PALETTE) or _palette_material())
+    graph.output("NodeGroupOutput", graph.painted(mapped, bpy.data.materials.get(PALETTE) or _palette_material()))
+    return graph.tree
 
 
 def _palette_material() -> bpy.types.Material:

@@ -4,10 +4,10 @@ from typing import Any
 
 import bpy
 
-from ..nodes import GeometryGraph
+from ..nodes import GeometryGraph, new_geometry_graph
 from ..splats.materials import filmed_quad_material
-from ..splats.quads import QUAD_SIGMAS, Eye, sorted_quads
-from ..splats.switches import GAUSSIANS, native_or
+from ..splats.quads import QUAD_SIGMAS, active_eye, sorted_quads
+from ..splats.switches import GAUSSIANS
 from .looks import HIDE_BELOW, SHOW_CONFIDENCE
 
 CONFIDENCE_COLOURS = (0.7, 0.02, 0.02, 1.0), (0.9, 0.75, 0.15, 1.0), (0.02, 0.2, 0.7, 1.0)
@@ -32,9 +32,10 @@ def by_confidence(graph: GeometryGraph, points: Any, inputs: bpy.types.Node) -> 
     return graph.node("NodeReroute", points, name=GAUSSIANS, label=GAUSSIANS)
 
 
-def splats(graph: GeometryGraph, points: Any, eye: Eye, in_viewport: Any, name: str) -> bpy.types.Node:
-    """Quads that lie across the view, or native splats. A viewport may look from anywhere, and keeps all."""
-    camera = graph.node("GeometryNodeInputActiveCamera")
+def quads_group(name: str) -> bpy.types.NodeTree:
+    """It takes points. A render gets quads for those in view, and a viewport, which may look from anywhere, for all."""
+    graph, points = new_geometry_graph(name)
+    camera, eye = graph.node("GeometryNodeInputActiveCamera"), active_eye(graph)
     placed = graph.node("GeometryNodeObjectInfo", camera, transform_space="RELATIVE").outputs
     optics = graph.node("GeometryNodeCameraInfo", camera).outputs
     sight = graph.vector("SUBTRACT", graph.node("GeometryNodeInputPosition"), placed["Location"])
@@ -47,10 +48,12 @@ def splats(graph: GeometryGraph, points: Any, eye: Eye, in_viewport: Any, name: 
     closer = graph.vector("SCALE", sight, graph.math("SUBTRACT", shrink, 1))
     framed = graph.node("GeometryNodeSetPosition", framed, named={"Offset": closer})
 
-    points = graph.write(graph.switch("GEOMETRY", in_viewport, framed, points), "facing", eye.backwards)
+    points = graph.switch("GEOMETRY", graph.node("GeometryNodeIsViewport"), framed, points)
+    quads = sorted_quads(graph, graph.write(points, "facing", eye.backwards), eye)
     material = filmed_quad_material(name)
     material.surface_render_method = "DITHERED"  # EEVEE orders blended objects whole, and the horse stands among these
-    return native_or(graph, graph.painted(sorted_quads(graph, points, eye), material))
+    graph.output("NodeGroupOutput", graph.painted(quads, material))
+    return graph.tree
 
 
 def _out_of_view(graph: GeometryGraph, seen: Any, projection: Any) -> bpy.types.Node:

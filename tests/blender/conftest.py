@@ -1,4 +1,5 @@
 import importlib
+import json
 import os
 import shlex
 import subprocess
@@ -32,6 +33,12 @@ def result(sample):
 def sunny(sample):
     """The same result, with a light and an albedo."""
     return load_result(sample / "sunny.hoofprint.npz")
+
+
+@pytest.fixture(scope="session")
+def surrounded(sample):
+    """The same result, with surroundings."""
+    return load_result(sample / "surrounded.hoofprint.npz")
 
 
 @pytest.fixture(scope="session")
@@ -87,3 +94,10 @@ def mock_python(sample, tmp_path):
     program.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
     program.chmod(0o755)
     return program
+
+
+@pytest.fixture
+def jobs(api, mock_python, tmp_path, monkeypatch):
+    """Puts the mock to work. Call it for what the worker noted of each job."""
+    monkeypatch.setenv("HOOFPRINT_PYTHON", str(mock_python))
+    return lambda: [json.loads(line) for line in (tmp_path / "jobs.jsonl").read_text().splitlines()]

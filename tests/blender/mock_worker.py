@@ -14,6 +14,7 @@ from types import SimpleNamespace
 
 SAMPLE, NOTES = map(Path, sys.argv[1:3])
 STAGES = {"Finding the horse": 3, "Fitting the horse": 1}
+SURROUNDINGS = "Building the surroundings"
 
 
 def note(**facts):
@@ -48,10 +49,30 @@ def reconstruct(path, settings, progress):
             slice(result.footage.first_frame, None),
         )
         result = replace(result, camera=Camera(track.focal_px[rows], track.T_world_camera[rows]))
+    if settings.surroundings:
+        result = replace(result, surroundings=make_surroundings(result, result, None, progress, "cpu"))
     return result, {}
+
+
+def make_surroundings(video, result, appearance_frames, progress, device):
+    from hoofprint.core.errors import HoofprintError
+    from hoofprint.core.result_file import load_result
+
+    note(footage=video.footage.path, frames=video.footage.frame_range, appearance_frames=str(appearance_frames))
+    for done in range(101):
+        progress(SURROUNDINGS, done, 100)
+        time.sleep(0.2 if Path(video.footage.path).stem == "slow" else 0)
+    if Path(video.footage.path).stem == "bare":
+        raise HoofprintError(f"{video.footage.path} shows nothing.")
+    return load_result(SAMPLE / "surrounded.hoofprint.npz").surroundings
 
 
 sys.modules["hoofprint.core.pipeline"] = SimpleNamespace(STAGES=STAGES, reconstruct=reconstruct)
 sys.modules["hoofprint.core.perception.backbone"] = SimpleNamespace(download_backbone=lambda: note(prepared=True))
-sys.modules["hoofprint.core.devices"] = SimpleNamespace(what_ran_where=lambda settings: "Nothing ran.")
+sys.modules["hoofprint.core.devices"] = SimpleNamespace(
+    what_ran_where=lambda settings: "Nothing ran.", check_device=lambda device, path: None, chosen_device=str
+)
+sys.modules["hoofprint.core.surroundings.build"] = SimpleNamespace(
+    STAGE=SURROUNDINGS, make_surroundings=make_surroundings
+)
 runpy.run_path(sys.argv[-1], run_name="__main__")

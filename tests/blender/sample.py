@@ -11,6 +11,7 @@ import av
 import numpy as np
 import roma
 import torch
+from sample_surroundings import store_surroundings
 
 from hoofprint.core.avatar.light import filmed_gaussians
 from hoofprint.core.body.model import load_body, motion_of, posed_vertices
@@ -110,6 +111,7 @@ def main(folder):
     evidence = Evidence(*(np.zeros((FRAMES, *shape), np.float32) for shape in shapes))
     save_result(Result(footage, evidence, horse, motion, camera, avatar), folder / "sample.hoofprint.npz")
     save_result(Result(footage, evidence, horse, motion, camera, sunny(avatar, horse)), folder / "sunny.hoofprint.npz")
+    store_surroundings(Result(footage, evidence, horse, motion, camera, avatar), folder)
     hairy = with_hair(Result(footage, evidence, horse, motion, camera, None), random)
     save_result(hairy, folder / "hairy.hoofprint.npz")
     np.save(folder / "hairy.npy", posed_vertices(hairy.horse, hairy.motion, slice(None)))

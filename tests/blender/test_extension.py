@@ -1,7 +1,6 @@
 """The zip, installed in a clean profile, with a mock pipeline in the worker."""
 
 import importlib
-import json
 import os
 import subprocess
 import sys
@@ -15,13 +14,6 @@ import bpy
 import numpy as np
 import pytest
 from looking import contents, part, vertices
-
-
-@pytest.fixture
-def jobs(api, mock_python, tmp_path, monkeypatch):
-    """Puts the mock to work. Call it for what the worker noted of each job."""
-    monkeypatch.setenv("HOOFPRINT_PYTHON", str(mock_python))
-    return lambda: [json.loads(line) for line in (tmp_path / "jobs.jsonl").read_text().splitlines()]
 
 
 def module(api, name):
