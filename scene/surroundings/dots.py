@@ -12,6 +12,8 @@ from ..nodes import GeometryGraph, new_geometry_graph, new_shader
 from ..splats.quads import active_eye
 
 MOST_DOTS = 40_000
+DOT_MM, WIDEST_MM = 0.1, 12.0
+"""A dot's radius on the camera's sensor, small enough for the footage to show, and the shortest lens that counts."""
 LEVELS = 32
 """Of each colour in the palette. Red runs across a tile, green up, and blue from tile to tile."""
 GAMMA = 2.2
@@ -35,13 +37,17 @@ def dots_group(name: str) -> bpy.types.NodeTree:
     steps = (1 / LEVELS**2, 0, 0), (0, 1 / LEVELS, 0), (1 / LEVELS, 0, 0)
     place = graph.weighted_sum((0.5 / LEVELS**2, 0.5 / LEVELS, 0), graph.vector("FLOOR", levels), *steps)
     points = graph.write(graph.write(points, "place", place), "centre", position)
-    points = graph.without(graph.write(points, "size", graph.vector("LENGTH", graph.read("scale")), "FLOAT"), "scale")
+    camera = graph.node("GeometryNodeInputActiveCamera")
+    eye = graph.node("GeometryNodeObjectInfo", camera, transform_space="RELATIVE").outputs["Location"]
+    lens_mm = graph.math("MAXIMUM", graph.node("GeometryNodeCameraInfo", camera).outputs["Focal Length"], WIDEST_MM)
+    size = graph.math("MULTIPLY", graph.vector("DISTANCE", position, eye), graph.math("DIVIDE", DOT_MM, lens_mm))
+    points = graph.without(graph.write(points, "size", size, "FLOAT"), "rotation", "scale", "colour")
 
     leaning = graph.vector("ADD", graph.vector("NORMALIZE", active_eye(graph).backwards), (0, 0, 0.7))
     turn = graph.node("FunctionNodeAlignRotationToVector", named={"Vector": leaning}, axis="Z")
     triangle = graph.node("GeometryNodeMeshCircle", 3, fill_type="NGON")
     triangle = graph.write(triangle, "corner", graph.node("FunctionNodeRotateVector", position, turn))
-    instances = graph.node("GeometryNodeInstanceOnPoints", graph.without(points, "rotation", "colour"), None, triangle)
+    instances = graph.node("GeometryNodeInstanceOnPoints", points, None, triangle)
     corner = graph.vector("MULTIPLY_ADD", graph.read("corner"), graph.read("size", "FLOAT"), graph.read("centre"))
     mesh = graph.node("GeometryNodeRealizeInstances", instances)
     mesh = graph.node("GeometryNodeSetPosition", mesh, named={"Position": corner})

@@ -2,6 +2,7 @@
 
 import bpy
 import numpy as np
+from mathutils import Vector
 
 from ...core.errors import HoofprintError
 from ...core.result import Surroundings
@@ -23,7 +24,7 @@ def surroundings_of(horse: bpy.types.Collection) -> Surroundings:
     try:
         nodes = modifier_of(static).node_group.nodes
         gains, hazes, shades = (_played(nodes[name], "vector", frames) for name in (GAIN, HAZE, SHADE))
-        sun = np.array(nodes[SUN].vector.normalized(), np.float32)
+        sun = np.array(Vector(nodes[SUN].vector).normalized(), np.float32)
         moving = {kind.value: moving_splats_in(part.data) for kind, part in parts_of(horse).items() if part != static}
         splats = splats_in(static.data)
     except KeyError as error:

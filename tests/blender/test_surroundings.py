@@ -58,7 +58,7 @@ def assert_shows(found, moments, row):
 
 
 def decibels(a, b):
-    return -10 * np.log10(np.mean((a[..., :3] - b[..., :3]) ** 2))
+    return -10 * np.log10(np.mean((a[..., :3] - b[..., :3]) ** 2) + 1e-12)
 
 
 def test_a_saved_scene_plays_what_core_computes(surrounded, moments, tmp_path):
