@@ -26,6 +26,8 @@ class CameraPath:
     """[frames] False where the step into that frame was not measured, only bridged. All True unless given."""
     ground: np.ndarray | None = None
     """[4] The unit up normal n and the d of n . x + d = 0, where parallax shows the ground around the hooves."""
+    hoof_nearness: np.ndarray | None = None
+    """[frames] Failing that, the inverse depth of the background that is level with the hooves in the picture."""
 
     def __post_init__(self) -> None:
         if not len(self.sure):

@@ -30,11 +30,12 @@ class Pinhole:
     def project(self, points: np.ndarray) -> np.ndarray:
         return project(points, self.T_world_camera.astype(points.dtype), self.focal_px, self.size)
 
-    def sees(self, points: np.ndarray, margin_px: np.ndarray | float = 0.0) -> np.ndarray:
-        """[points] Whether each lies in the picture, hidden or not."""
-        x, y, depth = self.project(points).T
-        across, down = (side / 2 for side in self.size)
-        return (depth > NEAREST_DEPTH) & (abs(x - across) < across + margin_px) & (abs(y - down) < down + margin_px)
+    def sees(self, points: np.ndarray, radii: np.ndarray | float = 0.0) -> np.ndarray:
+        """[points] Whether each, or a ball of this radius around it, lies in the picture, hidden or not."""
+        inverse = np.linalg.inv(self.T_world_camera).astype(points.dtype)
+        x, y, depths = inverse[:3, :3] @ points.T + inverse[:3, 3:]
+        across, down = (radii + side / 2 / self.focal_px * depths for side in self.size)
+        return (depths > NEAREST_DEPTH) & (abs(x) < across) & (abs(y) < down)
 
     def ray(self, pixel: np.ndarray) -> np.ndarray:
         """The direction in the world through a pixel, of unit depth."""

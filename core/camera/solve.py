@@ -7,7 +7,7 @@ import numpy as np
 from ..progress import Progress
 from ..result import Evidence, Footage
 from ..video import Video
-from .ground import fit_ground
+from .ground import fit_ground, hoof_nearness
 from .models import explain
 from .path import SENSOR_MM, CameraPath
 from .resection import resect
@@ -45,5 +45,8 @@ def path_of(tracks: Tracks, footage: Footage, evidence: Evidence, focal_mm: floa
         focal_px *= lens * longer_side / np.median(focal_px)
     known = bool(focal_mm) or bundle.focal_deviation < KNOWN_DEVIATION
     boxes = np.stack([horse_box(evidence, row) for row in tracks.keyframes]) * max(tracks.size) / longer_side
-    ground = fit_ground(bundle, seen, boxes - np.divide(tracks.size, 2))
-    return CameraPath(focal_px, known, cameras.rotations, cameras.values[:, PLACE], sure=sure, ground=ground)
+    boxes -= np.divide(tracks.size, 2)
+    path = CameraPath(focal_px, known, cameras.rotations, cameras.values[:, PLACE], sure=sure)
+    if (ground := fit_ground(bundle, seen, boxes)) is not None or not bundle.model.travels:
+        return replace(path, ground=ground)
+    return replace(path, hoof_nearness=hoof_nearness(bundle, seen, boxes, tracks.keyframes))

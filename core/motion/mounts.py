@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from ..camera.path import CameraPath
 from .banded import NormalEquations
-from .estimate import CAMERA, PER_FRAME, TILT, TRAVEL, ZOOM, Estimate
+from .estimate import CAMERA, PELVIS, PER_FRAME, TILT, TRAVEL, ZOOM, Estimate
 from .robust import cauchy
 from .timeline import Timeline
 
@@ -22,6 +22,8 @@ PATH_ERRORS = (0.15, 0.15, 0.03, 0, 0)
 """Of the speed along a surveyed path, whose scale drifts."""
 GROUND_ERROR = 0.3
 """Of the camera's height, for each frame."""
+DISTANCE_ERROR = 0.03
+"""Likewise, of the path's scale. Hooves that land on soft ground would have the camera travel too little."""
 PINNED = 1e14
 
 
@@ -49,13 +51,16 @@ class CameraTerms:
     focal_known: bool
     heights: Tensor | None
     """[frames] Above the ground that the background's parallax showed, in the survey's units."""
+    hoof_nearness: Tensor | None = None
 
     @classmethod
     def of(cls, path: CameraPath) -> "CameraTerms":
         heights = (
             None if path.ground is None else torch.tensor(path.positions @ path.ground[:3] + path.ground[3]).float()
         )
-        return cls(None if path.tracked else STEADY, torch.tensor(path.sure)[:, None], path.focal_known, heights)
+        nearness = None if path.hoof_nearness is None else torch.tensor(path.hoof_nearness).float()
+        mount = None if path.tracked else STEADY
+        return cls(mount, torch.tensor(path.sure)[:, None], path.focal_known, heights, nearness)
 
     def add_to(self, equations: NormalEquations, estimate: Estimate, timeline: Timeline, views: float) -> None:
         zoom_weight = views / (FIXED_ZOOM if self.focal_known else FREE_ZOOM) ** 2
@@ -69,14 +74,23 @@ class CameraTerms:
         _add_level_at_eye_height(equations, estimate)
         if self.heights is not None:
             _add_surveyed_height(equations, estimate, self.heights)
+        if self.hoof_nearness is not None:
+            _add_surveyed_distance(equations, estimate, self.hoof_nearness)
         if len(self.sure) == 1:
             return
         pace = timeline.blur(timeline.velocity(estimate.travel * estimate.path).norm(dim=1, keepdim=True), 0.3)
-        slack = pace * torch.tensor(PATH_ERRORS)
+        slack = pace * torch.tensor(PATH_ERRORS) * self._drift(estimate)
         speeds = torch.where(self.sure, self.mount.speeds + slack, ROAMING.speeds)[1:]
         accelerations = torch.where(self.sure, self.mount.accelerations + 2 * slack, ROAMING.accelerations)[1:-1]
         for stencil, spreads in ((timeline.velocity_stencil, speeds), (timeline.acceleration_stencil, accelerations)):
             equations.add_differences(estimate.values, stencil, functional.pad(spreads**-2, (CAMERA.start, 0)))
+
+    def _drift(self, estimate: Estimate) -> float:
+        """The share of `PATH_ERRORS` to expect: little, along a path that is short beside the horse's distance."""
+        if self.hoof_nearness is None:
+            return 1.0
+        extent = 2 * estimate.path.norm(dim=1).max() * self.hoof_nearness.nanmedian()
+        return float(extent.clamp(0.2, 1))
 
 
 def _add_level_at_eye_height(equations: NormalEquations, estimate: Estimate) -> None:
@@ -99,3 +113,13 @@ def _add_surveyed_height(equations: NormalEquations, estimate: Estimate, heights
     jacobian[:, 0, CAMERA.stop - 1], jacobian[:, 0, TRAVEL] = 1, estimate.path[:, 2] - heights
     jacobian[:, 0, ZOOM] = estimate.travel * heights / estimate.zoom
     equations.add(slice(None), jacobian, misses[:, None], (cauchy(misses, spreads) / spreads**2)[:, None])
+
+
+def _add_surveyed_distance(equations: NormalEquations, estimate: Estimate, nearness: Tensor) -> None:
+    """The ground at the hooves is as far away as the horse. The path's scale follows, and the horse is not pulled."""
+    depths = ((estimate.values[:, PELVIS] - estimate.camera_positions) * estimate.Rs_world_camera[:, :, 2]).sum(1)
+    scales = (nearness * depths)[nearness * depths > 0]
+    if len(scales):
+        weight = len(scales) / (DISTANCE_ERROR * float(scales.median())) ** 2
+        equations.corner[TRAVEL, TRAVEL] += weight
+        equations.shared_gradient[TRAVEL] += weight * (estimate.travel - float(scales.median()))
