@@ -57,3 +57,10 @@ def vertex_normals(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
     per_corner = np.repeat(np.cross(b - a, c - a), 3, axis=0)
     summed = np.stack([np.bincount(faces.ravel(), axis, len(vertices)) for axis in per_corner.T], axis=1)
     return (summed / np.linalg.norm(summed, axis=1, keepdims=True).clip(1e-20)).astype(np.float32)
+
+
+def coarsened(vertices: np.ndarray, faces: np.ndarray, cell: float) -> np.ndarray:
+    """The faces that remain when the vertices in each cell of a grid collapse onto one of them."""
+    _, first, cells = np.unique(np.floor(vertices / cell), axis=0, return_index=True, return_inverse=True)
+    collapsed = np.unique(np.sort(first[cells.ravel()][faces], axis=1), axis=0)
+    return collapsed[(np.diff(collapsed, axis=1) > 0).all(1)].astype(np.int32)

@@ -44,8 +44,13 @@ def make_surroundings(
             f"{format_frames(appearance_frames or slice(None))}. Choose a range within {video.footage.frame_range}."
         )
     rows = choose_rows(result.footage.times_s, allowed)
-    keyframes = [each for each, _ in zip(read_keyframes(video, result, rows), Counted(rows, "keyframes", progress), strict=True)]
-    keyframes = [each for each, _ in zip(with_people(keyframes, load_network(device)), Counted(rows, "people", progress), strict=True)]
+    keyframes = [
+        each for each, _ in zip(read_keyframes(video, result, rows), Counted(rows, "keyframes", progress), strict=True)
+    ]
+    keyframes = [
+        each
+        for each, _ in zip(with_people(keyframes, load_network(device)), Counted(rows, "people", progress), strict=True)
+    ]
     steps = max(STEPS_PER_KEYFRAME * len(rows), min(FEWEST_STEPS * len(rows), SHORT_CLIP_STEPS))
     networks = load_backbone().to(device), load_prior(device)
     return surroundings_of(Work(keyframes, result, *networks, steps, MOVING_STEPS, device, progress))

@@ -24,7 +24,9 @@ class Canonical:
         second = torch.stack([2 * (x * y - w * z), 1 - 2 * (x * x + z * z), 2 * (y * z + w * x)], dim=1)
         steps = first * start.scales[:, :1], second * start.scales[:, 1:2], sights
         looks = start.opacities[:, None].logit(1e-3), (start.colours + BLACK) ** (1 / GAMMA)
-        self.table = torch.cat([start.means, *steps, start.quats, torch.stack([-z, y, -x, w], 1), start.scales, *looks], 1).to(device)
+        self.table = torch.cat(
+            [start.means, *steps, start.quats, torch.stack([-z, y, -x, w], 1), start.scales, *looks], 1
+        ).to(device)
 
     def changed(self, changes: Tensor, chosen: Tensor | slice = slice(None)) -> Gaussians:
         """[chosen, SIZE]"""

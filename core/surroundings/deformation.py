@@ -18,7 +18,9 @@ class Deformation(nn.Module):
         generator = torch.Generator().manual_seed(0)
         waves = torch.randn(3, FEATURES, generator=generator) * torch.logspace(-1, 0, FEATURES)
         self.waves = nn.Buffer(2 * torch.pi / FINEST_WAVE * waves)
-        self.layers = nn.ModuleList(nn.Linear(*sizes) for sizes in ((2 * FEATURES + 1, WIDTH), (WIDTH, WIDTH), (WIDTH, 3 + SIZE)))
+        self.layers = nn.ModuleList(
+            nn.Linear(*sizes) for sizes in ((2 * FEATURES + 1, WIDTH), (WIDTH, WIDTH), (WIDTH, 3 + SIZE))
+        )
         for name, weights in self.layers.named_parameters():
             nn.init.normal_(weights, std=0.2 * (not name.startswith("2")), generator=generator)
 

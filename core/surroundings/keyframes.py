@@ -79,7 +79,9 @@ def read_keyframes(video: Video, result: Result, rows: list[int]) -> Iterator[Ke
         size = picture.shape[1], picture.shape[0]
         shrink = size[0] / result.footage.width
         camera = Pinhole(result.camera.T_world_camera[row], shrink * float(result.camera.focal_px[row]), size)
-        shown = (onto_picture(evidence.masks[row], shrink * evidence.crops[row], size) > 127) & bool(evidence.presence[row])
+        shown = (onto_picture(evidence.masks[row], shrink * evidence.crops[row], size) > 127) & bool(
+            evidence.presence[row]
+        )
         faces, _, depths = rasterise(camera.project(posed_vertices(horse, result.motion, [row])[0]), horse.faces, *size)
         depths = np.where(faces >= 0, depths, np.inf).astype(np.float16)
         time_s, nobody = float(result.footage.true_times_s[row]), np.zeros_like(shown)

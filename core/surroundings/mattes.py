@@ -10,9 +10,11 @@ from .keyframes import Keyframe
 from .people import around_seat
 from .pictures import blurred, grown, touching
 
-UNLIKE = 0.09
-"""Beyond what a shift of a pixel or two explains, in the square root of linear light."""
-SMALLEST, SMALLEST_AT_HORSE = 0.012, 0.1
+UNLIKE, CLEARLY_UNLIKE = 0.06, 0.16
+"""In the square root of linear light, beyond what a misalignment explains. Some of a patch must pass the second."""
+MISALIGNMENT = 0.004
+"""Of the picture's longer side."""
+SMALLEST, SMALLEST_AT_HORSE = 0.01, 0.06
 """Areas in squared withers heights. A smaller patch beside the horse is a part of it that the mesh misses."""
 RIDER_HEIGHTS, RIDER_REACH = (0.1, 0.5), 0.28
 SADDLE_HEIGHTS, SADDLE_REACH = (-0.2, 0.0), 0.2
@@ -24,16 +26,15 @@ class Mattes:
     rider: np.ndarray
     """[height, width], with the saddle."""
     others: np.ndarray
-    strays: np.ndarray
-    """All that differs from the static picture, the horse's own leavings included."""
 
 
 def mattes_of(keyframe: Keyframe, static: np.ndarray, shadow: np.ndarray) -> Mattes:
     """`static` is the linear picture that the static Gaussians give, and `shadow` is where the horse's falls."""
-    filmed, expected = blurred(np.sqrt(to_linear(keyframe.picture)), 0.8), blurred(np.sqrt(static.clip(0)), 0.8)
-    near = np.ones((3, 3))
+    filmed, expected = blurred(np.sqrt(to_linear(keyframe.picture)), 1.2), blurred(np.sqrt(static.clip(0)), 1.2)
+    near = np.ones((2 * round(MISALIGNMENT * max(shadow.shape)) + 1,) * 2, np.uint8)
     excess = np.maximum(filmed - cv2.dilate(expected, near), cv2.erode(expected, near) - filmed).clip(0)
-    differs = blurred(np.maximum.reduce(cv2.split(excess)), 1.2) > UNLIKE
+    excess = np.maximum.reduce(cv2.split(excess))
+    differs = excess > UNLIKE
     unit, on_mesh = keyframe.horse_px, np.isfinite(keyframe.horse_depths)
     differs = grown(grown(differs, 3), -3)
 
@@ -44,13 +45,16 @@ def mattes_of(keyframe: Keyframe, static: np.ndarray, shadow: np.ndarray) -> Mat
         rider = touching(rider | saddle | above, rider)
 
     darker = (filmed - expected).mean(2) < 0
-    shaded = grown(shadow[::4, ::4], SHADOW_REACH * unit / 4).repeat(4, 0).repeat(4, 1)[: len(shadow), : shadow.shape[1]]
+    shaded = (
+        grown(shadow[::4, ::4], SHADOW_REACH * unit / 4).repeat(4, 0).repeat(4, 1)[: len(shadow), : shadow.shape[1]]
+    )
     loose = differs & ~keyframe.covered & ~grown(rider, 3) & ~(shaded & darker) & ~shadow
     _, labels, stats, _ = cv2.connectedComponentsWithStats(grown(grown(loose, -1), 1).astype(np.uint8))
     least = np.full(len(stats), SMALLEST * unit**2)
     least[labels[grown(keyframe.covered, 3)]] = SMALLEST_AT_HORSE * unit**2
-    others = (stats[:, cv2.CC_STAT_AREA] > np.maximum(least, 30))[labels] & (labels > 0)
+    clear = np.bincount(labels[excess > CLEARLY_UNLIKE], minlength=len(stats))
+    others = grown((clear > np.maximum(least, 20))[labels] & (labels > 0), 2) & ~keyframe.covered
     if keyframe.people is not None:
-        walking = touching(keyframe.people, loose)
+        walking = touching(keyframe.people, loose & (excess > CLEARLY_UNLIKE))
         others |= walking | touching(loose, grown(walking, 2))
-    return Mattes(rider, others & ~rider, differs)
+    return Mattes(rider, others & ~rider)

@@ -14,7 +14,7 @@ from ..camera.pinhole import Pinhole
 from ..result import MovingSplats, Result, Splats, Surroundings, rows_of
 from ..splatting import Gaussians, render
 
-BLUR_PX2 = 0.03
+BLUR_PX2 = 0.05
 """About what Blender draws."""
 
 
@@ -65,8 +65,7 @@ def seen_by(camera: Pinhole, splats: Splats, values: np.ndarray | None = None) -
 
 def in_view(camera: Pinhole, splats: Splats) -> np.ndarray:
     """The indices of those that may reach into the picture."""
-    distances = np.linalg.norm(splats.means - camera.eye, axis=1)
-    return np.flatnonzero(camera.sees(splats.means, 4 + 4 * camera.focal_px * splats.scales[:, 0] / distances))
+    return np.flatnonzero(camera.sees(splats.means, 3 * splats.scales[:, 0] + splats.scales[:, 1]))
 
 
 def draw(gaussians: Gaussians, camera: Pinhole) -> tuple[Tensor, Tensor]:

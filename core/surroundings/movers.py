@@ -74,7 +74,9 @@ def in_sight(keyframe: Keyframe, matte: np.ndarray, depths: np.ndarray, static_d
     return (depths - _bulge(keyframe, matte)).clip(0.2)
 
 
-def seed_moving(keyframe: Keyframe, matte: np.ndarray, depths: np.ndarray, spreads: np.ndarray) -> tuple[Splats, np.ndarray]:
+def seed_moving(
+    keyframe: Keyframe, matte: np.ndarray, depths: np.ndarray, spreads: np.ndarray
+) -> tuple[Splats, np.ndarray]:
     """Gaussians that face the camera, with their spread for a confidence; and their [n, 2] pixels."""
     camera, cell = keyframe.camera, max(FINEST_PX, np.sqrt(matte.sum() / MOST_GAUSSIANS))
     small = camera.with_width(round(camera.size[0] / cell))
@@ -92,7 +94,9 @@ def seed_moving(keyframe: Keyframe, matte: np.ndarray, depths: np.ndarray, sprea
     return Splats(*(each.astype(np.float32) for each in arrays)), pixels
 
 
-def strung_together(spans: list[tuple[list[int], list[Splats]]], first_row: int, last_row: int, frames: int) -> MovingSplats | None:
+def strung_together(
+    spans: list[tuple[list[int], list[Splats]]], first_row: int, last_row: int, frames: int
+) -> MovingSplats | None:
     """Each span has rows, and its Gaussians at each. Before the first keyframe and from the last, they stand still."""
     stretches = []
     for rows, states in spans:

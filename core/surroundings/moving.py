@@ -45,10 +45,12 @@ def make_moving(work: Work, static: Static) -> tuple[MovingSplats | None, Moving
 def _compared(work: Work, static: Static, index: int) -> _Comparison:
     keyframe, splats, horse = work.keyframes[index], static.splats, work.result.horse
     camera, (gain, haze) = keyframe.camera, static.exposures[index]
-    values, alpha = seen_by(camera, splats, np.c_[splats.colours[:, :3], 1 / camera.project(splats.means)[:, 2].clip(0.1)])
+    values, alpha = seen_by(
+        camera, splats, np.c_[splats.colours[:, :3], 1 / camera.project(splats.means)[:, 2].clip(0.1)]
+    )
     values = values / alpha[..., None].clip(1e-3)
     vertices = posed_vertices(horse, work.result.motion, [keyframe.row])[0]
-    shadow = shadow_in(keyframe, vertices, horse.faces, static.towards_sun, camera.size[0])
+    shadow = shadow_in(camera, vertices, horse.faces, static.towards_sun)
     behind = values[..., :3] * gain + haze
     return _Comparison(index, behind, 1 / values[..., 3].clip(1e-3), mattes_of(keyframe, behind, shadow))
 
@@ -73,7 +75,8 @@ def _others(work: Work, compared: list[_Comparison], middle: int) -> list[Splats
     splats, pixels = seed_moving(keyframe, matte, in_sight(keyframe, matte, depths, centre.depths), spreads)
     (columns, rows), ranges = pixels.astype(int).T, camera.project(splats.means)[:, 2]
     shifts = [
-        camera.points_at(pixels + step[:, :2], ranges * np.exp(step[:, 2])) - splats.means for step in steps[:, rows, columns]
+        camera.points_at(pixels + step[:, :2], ranges * np.exp(step[:, 2])) - splats.means
+        for step in steps[:, rows, columns]
     ]
     moments = [
         Moment(keyframe, each.mattes.others, each.behind, _IN_THE_WORLD, shift.astype(np.float32))

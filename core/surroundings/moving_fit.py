@@ -77,7 +77,8 @@ class _Target:
         before, expected = _seen_from_carrier(centre).project(means), self.camera.project(means + moment.shifts)
         corners = np.vstack([expected[:, :2], *([box_of(moment.matte)] if moment.matte.any() else [])])
         (left, top), (right, bottom) = (
-            each.clip(0, self.camera.size).astype(int) for each in (corners.min(0) - MARGIN_PX, corners.max(0) + MARGIN_PX)
+            each.clip(0, self.camera.size).astype(int)
+            for each in (corners.min(0) - MARGIN_PX, corners.max(0) + MARGIN_PX)
         )
         self.window = np.s_[top:bottom, left:right]
         filmed, matte = to_linear(keyframe.picture), moment.matte
@@ -85,7 +86,8 @@ class _Target:
         behind = np.where((keyframe.covered & ~grown(matte, 1) | keyframe.horse)[..., None], filmed, moment.behind)
         sure = grown(matte, -2) | ~grown(matte, 2) | np.isfinite(keyframe.horse_depths)
         self.filmed, self.behind, self.matte, self.sure = (
-            torch.tensor(each[self.window], dtype=torch.float32, device=device) for each in (filmed, behind, matte, sure)
+            torch.tensor(each[self.window], dtype=torch.float32, device=device)
+            for each in (filmed, behind, matte, sure)
         )
         expected[:, :2], trust = (before[:, :2], 0) if moment is centre else _tracked(centre, moment, before, expected)
         self.expected, self.trust, self.shifts, self.T_camera = (
@@ -98,7 +100,9 @@ class _Target:
         picture, alpha = (each[self.window] for each in draw(gaussians, self.camera))
         loss = mismatch(picture + (1 - alpha[..., None]) * self.behind, encoded(self.filmed), TOLERANCE).sum()
         local = gaussians.means @ self.T_camera[:, :3].T + self.T_camera[:, 3]
-        pixels = self.camera.focal_px * local[:, :2] / local[:, 2:].clamp(min=0.1) + local.new_tensor(self.camera.size) / 2
+        pixels = (
+            self.camera.focal_px * local[:, :2] / local[:, 2:].clamp(min=0.1) + local.new_tensor(self.camera.size) / 2
+        )
         loss += FLOW_WEIGHT * (self.trust * (1 + (pixels - self.expected[:, :2]).square().sum(1)).sqrt()).sum()
         loss += DEPTH_WEIGHT * ((local[:, 2] - self.expected[:, 2]) / self.pixel_m).square().sum()
         return loss + MATTE_WEIGHT * (self.sure * (alpha - self.matte).square()).sum()

@@ -20,7 +20,9 @@ LEAST_DETAIL = 0.035
 """Plain things do not count as seen through the horse, which may have their colour."""
 
 
-def ordered_by_horse(relief: Relief, clean: np.ndarray, known: np.ndarray, keyframes: list[Keyframe], gains: np.ndarray) -> Relief:
+def ordered_by_horse(
+    relief: Relief, clean: np.ndarray, known: np.ndarray, keyframes: list[Keyframe], gains: np.ndarray
+) -> Relief:
     surface = relief.surface
     points, soft = relief.camera.points(surface), blurred(clean, 0.8)
     detailed = blurred(difference(soft, blurred(clean, 3)), 2) > LEAST_DETAIL
@@ -39,10 +41,13 @@ def ordered_by_horse(relief: Relief, clean: np.ndarray, known: np.ndarray, keyfr
         hides = crossed & known & (unlike < ALIKE) & detailed
         hidden = crossed & ((unlike > UNLIKE) | ~known & shows)
         votes += hides, hidden
-        nearest, farthest = np.where(hides, np.minimum(nearest, reached), nearest), np.where(crossed, np.maximum(farthest, reached), farthest)
+        nearest, farthest = (
+            np.where(hides, np.minimum(nearest, reached), nearest),
+            np.where(crossed, np.maximum(farthest, reached), farthest),
+        )
 
     before, behind = (blurred(each, 1.5) for each in votes)
-    in_front, margin = grown(grown(before > behind + 0.2, -1), 2) , CLEARANCE * keyframes[0].withers_height
+    in_front, margin = grown(grown(before > behind + 0.2, -1), 2), CLEARANCE * keyframes[0].withers_height
     nearest = cv2.erode(nearest, np.ones((9, 9))) - margin
     in_front &= np.isfinite(nearest) & (nearest > margin)
     pushed = np.maximum(relief.depths, cv2.dilate(farthest, np.ones((7, 7))) + 3 * margin)

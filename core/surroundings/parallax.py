@@ -59,7 +59,9 @@ def measure_parallax(keyframe: Keyframe, partners: list[Keyframe], depths: np.nd
         astray = miss - nearness[..., None] * pull
 
         texture = blurred(_dot(slopes, pull) ** 2 / strength, 2.5) + 1e-3
-        variance = MATCH_PX**2 + GRAIN**2 / texture + 4 * blurred(_dot(astray, astray) + _dot(round_trip, round_trip), 1)
+        variance = (
+            MATCH_PX**2 + GRAIN**2 / texture + 4 * blurred(_dot(astray, astray) + _dot(round_trip, round_trip), 1)
+        )
         weight = strength / variance * ~keyframe.covered * (looked_up(other.covered, matches, outside=1) == 0)
         total, precision = total + weight * nearness, precision + weight
     return Parallax(total / (precision + 1e-9), precision)
@@ -85,11 +87,13 @@ def partners_of(keyframes: list[Keyframe], index: int) -> list[Keyframe]:
 
 
 def _aligned(keyframe: Keyframe, other: Keyframe, depths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The other's picture in this camera, and where each pixel came from. What it lacks is taken from this one."""
+    """The other's picture in this camera, and where each pixel came from.
+
+    What it lacks is taken from this one, as is the horse, which would drag the flow around it along.
+    """
     places = other.camera.map_of(keyframe.camera.points(depths))[0]
-    picture = keyframe.picture.copy()
-    cv2.remap(other.picture, places, None, cv2.INTER_LINEAR, picture, cv2.BORDER_TRANSPARENT)  # pyright: ignore
-    return picture, places
+    lacking = keyframe.covered | (looked_up(other.covered, places, outside=1) > 0.5)
+    return np.where(lacking[..., None], keyframe.picture, looked_up(other.picture, places)), places
 
 
 def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:

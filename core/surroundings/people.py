@@ -38,7 +38,7 @@ def around_seat(keyframe: Keyframe, heights: tuple[float, float], reach: float) 
     """[height, width] True this near the upright line through the seat, between these heights over it."""
     ends = keyframe.seat + keyframe.withers_height * np.outer(heights, (0, 0, 1))
     mask = np.zeros(keyframe.horse.shape, np.uint8)
-    if keyframe.camera.sees(ends, max(keyframe.camera.size)).all():
+    if keyframe.camera.sees(ends, keyframe.distance).all():
         low, high = keyframe.camera.project(ends)[:, :2].astype(int).tolist()
         cv2.line(mask, low, high, (1,), 1 + round(2 * reach * keyframe.horse_px))
     return mask > 0

@@ -101,11 +101,21 @@ def agreed(relief: Relief, reliefs: list[Relief]) -> Relief:
         apart = float(np.linalg.norm(other.camera.eye - camera.eye))
         weights = looked_up(other.weights, places, outside=0) / (1 + (apart / surface / SAME_PLACE) ** 4)
         if weights.any():
-            logs, grounds, spreads = (looked_up(each, places) for each in (np.log(other.depths), other.grounds, other.spreads))
-            layers = [logs + np.log(surface / depths), grounds, spreads, looked_up(other.normals, places), np.ones_like(logs)]
+            logs, grounds, spreads = (
+                looked_up(each, places) for each in (np.log(other.depths), other.grounds, other.spreads)
+            )
+            layers = [
+                logs + np.log(surface / depths),
+                grounds,
+                spreads,
+                looked_up(other.normals, places),
+                np.ones_like(logs),
+            ]
             total += np.dstack(layers) * (weights / (spreads + 0.1))[..., None]
     mean = total / total[..., -1:].clip(1e-12)
-    return replace(relief, depths=np.exp(mean[..., 0]), grounds=mean[..., 1], spreads=mean[..., 2], normals=mean[..., 3:6])
+    return replace(
+        relief, depths=np.exp(mean[..., 0]), grounds=mean[..., 1], spreads=mean[..., 2], normals=mean[..., 3:6]
+    )
 
 
 def enlarged(relief: Relief, camera: Pinhole) -> Relief:

@@ -51,9 +51,22 @@ def seed_anchor(relief: Relief, clean: np.ndarray, known: np.ndarray, fine: np.n
     on_ground = surface >= ground_depths(camera)
     on_ground &= camera.points(surface)[..., 2] < 0.01
     spreads = np.where(known, relief.spreads, np.maximum(relief.spreads, 0.3))
-    layers = np.dstack([clean, np.log(surface), on_ground, spreads, relief.normals, wanted, fine & on_ground, *vars(relief.parallax).values()])
+    layers = np.dstack(
+        [
+            clean,
+            np.log(surface),
+            on_ground,
+            spreads,
+            relief.normals,
+            wanted,
+            fine & on_ground,
+            *vars(relief.parallax).values(),
+        ]
+    )
     layers, look = (np.pad(each.astype(np.float32), (*margins, (0, 0)), "edge") for each in (layers, look))
-    edges = cv2.morphologyEx(layers[..., 3] * (1 - layers[..., 4]) + 0, cv2.MORPH_GRADIENT, np.ones((2, 2))) > DEPTH_EDGE
+    edges = (
+        cv2.morphologyEx(layers[..., 3] * (1 - layers[..., 4]) + 0, cv2.MORPH_GRADIENT, np.ones((2, 2))) > DEPTH_EDGE
+    )
 
     pixels, cells, open_cells = [], [], np.ones((size[1] // CELLS_PX[0], size[0] // CELLS_PX[0]), bool)
     for cell in CELLS_PX:
@@ -91,7 +104,16 @@ def seed_backing(relief: Relief, clean: np.ndarray, earlier: list[Seeds], backin
     wanted = np.where(standing, _uncovered(camera, backings), _uncovered(camera, earlier + backings))
     pixels, widths = np.argwhere(wanted)[:, ::-1] + 0.5, np.full(wanted.sum(), BACKING_WIDTH)
     normals = np.where(standing[wanted, None], 0, (0, 0, 1e3))
-    return _seeds(camera, pixels, depths[wanted], np.zeros(len(pixels), bool), normals, widths, colours[wanted], UNKNOWN_SPREAD + 0 * widths)
+    return _seeds(
+        camera,
+        pixels,
+        depths[wanted],
+        np.zeros(len(pixels), bool),
+        normals,
+        widths,
+        colours[wanted],
+        UNKNOWN_SPREAD + 0 * widths,
+    )
 
 
 def all_seeds(parts: list[Seeds]) -> Seeds:
@@ -126,5 +148,10 @@ def _uncovered(camera: Pinhole, earlier: list[Seeds], surface: np.ndarray | None
     if not earlier:
         return np.ones(camera.size[::-1], bool)
     seeds = all_seeds(earlier)
-    ranges, alpha = seen_by(camera, seeds.splats, np.linalg.norm(seeds.sights, axis=1, keepdims=True) / np.linalg.norm(seeds.splats.means - camera.eye, axis=1, keepdims=True))
+    ranges, alpha = seen_by(
+        camera,
+        seeds.splats,
+        np.linalg.norm(seeds.sights, axis=1, keepdims=True)
+        / np.linalg.norm(seeds.splats.means - camera.eye, axis=1, keepdims=True),
+    )
     return (alpha < 0.9) | (surface is not None) & (ranges[..., 0] > 2)

@@ -73,7 +73,9 @@ def fit_static(
         loss = (mismatch(picture, encoded(filmed), TOLERANCE) * still).sum()
 
         receded = change[:, RECEDE] * freedom[shown]
-        loss += FLOW_WEIGHT * (precision[shown] * (1 / (1 + receded).clamp(min=0.2) - nearness[shown]) ** 2).log1p().sum()
+        loss += (
+            FLOW_WEIGHT * (precision[shown] * (1 / (1 + receded).clamp(min=0.2) - nearness[shown]) ** 2).log1p().sum()
+        )
         loss += PRIOR_WEIGHT * (receded / (spreads[shown] + 0.02)).square().sum()
         optimiser.zero_grad()
         loss.backward()

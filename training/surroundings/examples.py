@@ -1,10 +1,11 @@
 """The prior's examples: a keyframe's cues, and a true Gaussian for each cell.
 
-    python -m hoofprint.training.surroundings.examples WORK [--scenes N]
+python -m hoofprint.training.surroundings.examples WORK [--scenes N]
 """
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import tyro
@@ -20,7 +21,7 @@ from ...core.surroundings.keyframes import Keyframe
 from ...core.surroundings.pictures import filled_in
 from ...core.surroundings.prior.manifold import STEP_CELLS
 from ..synthetic.surfaces import unit
-from .scenes import MIDDLE, Scene, Truth, random_scene
+from .scenes import Scene, Truth, random_scene
 
 SAME_SURFACE = 0.1
 """In the logarithm of depth."""
@@ -61,9 +62,14 @@ def example_of(keyframe: Keyframe, cues: Cues, truth: Truth, times_s: np.ndarray
     }
 
 
+def save_example(example: dict[str, Any], path: Path) -> None:
+    np.savez(draft := path.with_name(f".{path.name}"), **example)
+    draft.replace(path)
+
+
 def as_solved(scene: Scene, rng: np.random.Generator) -> Scene:
     """With a real solve's errors. A wrong pitch tilts the floor, and the truth is made to stand on that floor."""
-    middle = scene.keyframes[MIDDLE].camera
+    middle = scene.keyframes[scene.middle].camera
     pitch, travel = rng.normal(0, PITCH_ERROR), np.exp(rng.normal(0, TRAVEL_ERROR))
     tilt, keyframes = Rotation.from_rotvec(pitch * level_frame(middle)[:, 0]).as_matrix(), []
     for keyframe in scene.keyframes:
@@ -72,7 +78,7 @@ def as_solved(scene: Scene, rng: np.random.Generator) -> Scene:
         transform[:3, :3] = tilt @ camera.T_world_camera[:3, :3] @ aim
         transform[:3, 3] = middle.eye + travel * tilt @ (camera.eye - middle.eye)
         keyframes.append(replace(keyframe, camera=Pinhole(transform, camera.focal_px, camera.size)))
-    solved, truth = keyframes[MIDDLE].camera, scene.truth
+    solved, truth = keyframes[scene.middle].camera, scene.truth
     nearer = (middle.rays() - solved.rays())[..., 2] / eye_height(middle)
     depths = np.minimum(1 / (1 / truth.depths + nearer * ~truth.sky).clip(1e-6), ground_depths(solved))
     return replace(scene, keyframes=keyframes, truth=replace(truth, depths=depths))
@@ -92,12 +98,13 @@ def main(work: Positional[Path], scenes: int = 1500, device: str = "cpu") -> Non
     for seed in range(scenes):
         if not (path := folder / f"{seed:06}.npz").exists():
             scene = as_solved(random_scene(seed), np.random.default_rng([seed, 2]))
-            cues = gather_cues(scene.keyframes, MIDDLE, scene.result.motion.pelvis_positions[:, :2], backbone)
-            neighbours, times_s = [MIDDLE - 1, MIDDLE + 1], scene.result.footage.times_s
+            cues = gather_cues(scene.keyframes, scene.middle, scene.result.motion.pelvis_positions[:, :2], backbone)
+            neighbours, times_s = [scene.middle - 1, scene.middle + 1], scene.result.footage.times_s
             truth = replace(scene.truth, shifts=scene.truth.shifts[neighbours])
-            example = example_of(scene.keyframes[MIDDLE], cues, truth, times_s[neighbours] - times_s[MIDDLE])
-            np.savez(draft := folder / ".draft.npz", **example)
-            draft.replace(path)
+            example = example_of(
+                scene.keyframes[scene.middle], cues, truth, times_s[neighbours] - times_s[scene.middle]
+            )
+            save_example(example, path)
 
 
 if __name__ == "__main__":

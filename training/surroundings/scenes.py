@@ -24,8 +24,7 @@ from .yard import random_place, random_yard
 SIZES = {(378, 210): 0.8, (322, 238): 0.12, (210, 378): 0.08}
 """Those at which the prior sees wide, squarish and upright footage."""
 ROWS = (0, 4, 5, 6, 10)
-"""The keyframes: the middle one, its neighbours, and two more for parallax."""
-MIDDLE = len(ROWS) // 2
+"""The keyframes of an example: the middle one, its neighbours, and two more for parallax."""
 _QUALITY = Quality(sun_reach=7, sun_cells=384, sky_directions=0)
 
 
@@ -53,45 +52,57 @@ class Scene:
     kind: str
     """Of camera."""
 
+    @property
+    def middle(self) -> int:
+        return len(self.keyframes) // 2
 
-def random_scene(seed: int, camera: str | None = None) -> Scene:
+
+def random_scene(seed: int, rows: tuple[int, ...] = ROWS, camera: str | None = None) -> Scene:
     rng = np.random.default_rng([seed, 1])
     size, fps = list(SIZES)[rng.choice(len(SIZES), p=list(SIZES.values()))], rng.uniform(5, 12)
-    shot = random_shot(seed, ROWS[-1] + 1, fps, size, camera)
+    shot = random_shot(seed, rows[-1] + 1, fps, size, camera)
     wider = rng.uniform(0.55, 1)  # people often film more loosely than the horse's training clips do
     shot = replace(shot, views=[replace(view, focal_px=wider * view.focal_px) for view in shot.views])
     horse, motion, cameras = truth(shot)
-    footage = Footage("", "video", *size, fps, 0, shot.times_s[list(ROWS)])
+    footage = Footage("", "video", *size, fps, 0, shot.times_s[list(rows)])
     nothing = Evidence(*8 * [np.zeros(0)])
-    result = Result(footage, nothing, horse, rows_of(motion, list(ROWS)), rows_of(cameras, list(ROWS)), None)
+    result = Result(footage, nothing, horse, rows_of(motion, list(rows)), rows_of(cameras, list(rows)), None)
 
-    keyframes, meshes, seats = [], [], seats_at(result, list(range(len(ROWS))))
-    for index, (picture, shown, body, rider, rest) in enumerate(_film(shot, rng)):
+    keyframes, meshes, seats = [], [], seats_at(result, list(range(len(rows))))
+    for index, (picture, shown, body, rider, rest) in enumerate(_film(shot, rows, rng)):
         pinhole = Pinhole(result.camera.T_world_camera[index], float(result.camera.focal_px[index]), size)
         horse_depths, rider_depths = (_depths_of(surface, pinhole) for surface in (body, rider))
         on_rider = (rider_depths < horse_depths) & (shown < 0.5)
         masks = shown > 0.5, horse_depths, on_rider
-        keyframes.append(Keyframe(index, footage.times_s[index], pinhole, picture, *masks, seats[index], horse.withers_height))
+        keyframes.append(
+            Keyframe(index, footage.times_s[index], pinhole, picture, *masks, seats[index], horse.withers_height)
+        )
         meshes.append(rest)
-    return Scene(keyframes, result, _truth_of(meshes, keyframes[MIDDLE]), shot.camera)
+    return Scene(keyframes, result, _truth_of(meshes, keyframes[len(rows) // 2]), shot.camera)
 
 
-def _film(shot: Shot, rng: np.random.Generator) -> list[tuple[np.ndarray, np.ndarray, Surface, Surface | None, Surface]]:
+def _film(
+    shot: Shot, rows: tuple[int, ...], rng: np.random.Generator
+) -> list[tuple[np.ndarray, np.ndarray, Surface, Surface | None, Surface]]:
     """For each keyframe: its picture, the horse's share of each pixel, the horse, its rider, and all the rest."""
     paddock, company = shot.paddock(), shot.company() if shot.company else lambda *_: []
-    track = shot.sequence.pelvis_positions.double().numpy()
-    trees = [tree for tree in paddock.far if any(_in_view(tree, shot.views[row]) for row in ROWS)]
-    still = [*paddock.near[rng.random() < 0.65 :], *trees[:: rng.choice((1, 3, 99))], *random_yard(track, shot.views, rng)]
+    track, middle = shot.sequence.pelvis_positions.double().numpy(), rows[len(rows) // 2]
+    trees = [tree for tree in paddock.far if any(_in_view(tree, shot.views[row]) for row in rows)]
+    still = [
+        *paddock.near[rng.random() < 0.65 :],
+        *trees[:: rng.choice((1, 3, 99))],
+        *random_yard(track, shot.views, rng),
+    ]
     walkers = [
-        (random_place(track, shot.views[ROWS[MIDDLE]], (0.7, 2), 1, rng), rng.uniform(0.2, 1.1), rng.integers(2**31))
+        (random_place(track, shot.views[middle], (0.7, 2), 1, rng), rng.uniform(0.2, 1.1), rng.integers(2**31))
         for _ in range(rng.poisson(0.6))
     ]
     tint, softness, frames = np.exp(rng.normal(0, 0.3) + rng.normal(0, 0.05, 3)), rng.uniform(0.1, 0.8), []
-    for row in ROWS:
+    for row in rows:
         horse, view = pose(shot.individual, *shot.sequence.at(row)), shot.views[row]
         tack = outfit(horse, shot.sequence.action, np.random.default_rng(shot.outfit_seed))
         rider = [surface for surface in tack if surface.owner != Owner.HORSE]
-        time_s = shot.times_s[row] - shot.times_s[ROWS[MIDDLE]]
+        time_s = shot.times_s[row] - shot.times_s[middle]
         others = [*company(row, horse), *(_walker(*walker, time_s) for walker in walkers)]
         stage = Stage([horse.surface, *tack, *others, *still], paddock.ground, paddock.light, horse.joints[2])
         radiance, coverage = LitStage(stage, _QUALITY).render(view, backdrop(paddock.panorama, view))
@@ -119,7 +130,7 @@ def _depths_of(surface: Surface | None, camera: Pinhole) -> np.ndarray:
 
 
 def _truth_of(meshes: list[Surface], keyframe: Keyframe) -> Truth:
-    camera, mesh = keyframe.camera, meshes[MIDDLE]
+    camera, mesh = keyframe.camera, meshes[len(meshes) // 2]
     faces, barycentrics, depths = rasterise(camera.project(WITHERS_HEIGHT_M * mesh.vertices), mesh.faces, *camera.size)
     floor, rays = ground_depths(camera), camera.rays()
     on_mesh = (faces >= 0) & (depths < floor)

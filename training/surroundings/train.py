@@ -47,7 +47,9 @@ def reader_losses(reader: Reader, examples: list[Example], rng: np.random.Genera
         yield (errors * known).mean()
 
 
-def field_losses(prior: Prior, sets: list[tuple[Tensor, Example]], rng: np.random.Generator, device: str) -> Iterator[Tensor]:
+def field_losses(
+    prior: Prior, sets: list[tuple[Tensor, Example]], rng: np.random.Generator, device: str
+) -> Iterator[Tensor]:
     """Flow matching: from a point on the geodesic between noise and truth, head for the truth."""
     generator, space = torch.Generator().manual_seed(0), prior.space
     while True:
@@ -74,7 +76,10 @@ def _drawn_set(context: Tensor, example: Example, rng: np.random.Generator) -> t
 
 def optimise(module: nn.Module, losses: Iterator[Tensor], steps: int, rate: float, log: Callable[[str], None]) -> None:
     optimiser = torch.optim.AdamW(module.parameters(), rate, (0.9, 0.98), weight_decay=0.05, fused=True)
-    schedule, recent = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, steps, pct_start=0.06, cycle_momentum=False), []
+    schedule, recent = (
+        torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, steps, pct_start=0.06, cycle_momentum=False),
+        [],
+    )
     module.train()
     for step, loss in zip(range(1, steps + 1), losses, strict=False):
         optimiser.zero_grad()
@@ -107,7 +112,9 @@ def main(
         for index, example in enumerate(examples):
             for each in (example, mirrored(example)):
                 context = reader(each.features[None].to(device).float(), each.cells[None].to(device).float())[0]
-                sets += [(context[0].flatten(0, 1).half().cpu(), each._replace(features=context[:0]))] * (1 if index % HELD_BACK else 5)
+                sets += [(context[0].flatten(0, 1).half().cpu(), each._replace(features=context[:0]))] * (
+                    1 if index % HELD_BACK else 5
+                )
     for name in variants:
         if not (file := work / f"{name}.safetensors").exists():
             torch.manual_seed(0)

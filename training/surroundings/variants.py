@@ -6,7 +6,7 @@ from torch.nn.functional import normalize
 
 from ...core.surroundings.cues import Cues
 from ...core.surroundings.prior.flow import TRAJECTORIES, Prior
-from ...core.surroundings.prior.manifold import FRACTIONS, POSITION, ROTATION, SCALE, SIZE, Riemannian, is_valid
+from ...core.surroundings.prior.manifold import FRACTIONS, POSITION, ROTATION, SCALE, SIZE, Riemannian
 
 DROPOUT = 0.1
 
@@ -28,17 +28,12 @@ class Euclidean(Riemannian):
 
 
 class EuclideanFlow(Prior):
-    """Its samples are projected afterwards. `validity` keeps the share of each call's that needed no projection."""
+    """Its samples are projected afterwards."""
 
     space = Euclidean()
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.validity: list[float] = []
-
-    def follow(self, points: Tensor, context: Tensor, times_s: Tensor) -> Tensor:
-        raw = super().follow(points, context, times_s)
-        self.validity.append(is_valid(raw).float().mean().item())
+    def sample(self, cues: Cues, times_s: tuple[float, ...] = (0.0,), cells: Tensor | slice = slice(None)) -> Tensor:
+        raw = super().sample(cues, times_s, cells)
         bounded = raw[..., SCALE].clamp(min=1e-3), raw[..., FRACTIONS].clamp(0.01, 0.99)
         return torch.cat([raw[..., POSITION], normalize(raw[..., ROTATION], dim=-1), *bounded], dim=-1)
 

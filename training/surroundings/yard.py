@@ -18,7 +18,9 @@ PAINTS = "B82828 2848A8 2E7A44 D8B030 E8E8E4 16161A 8A7458"
 CLEARANCE = 0.7
 
 
-def panel(corner: np.ndarray, along: np.ndarray, up: np.ndarray, albedo: np.ndarray, rng: np.random.Generator) -> Surface:
+def panel(
+    corner: np.ndarray, along: np.ndarray, up: np.ndarray, albedo: np.ndarray, rng: np.random.Generator
+) -> Surface:
     """A stained rectangle that may have boards, and doors or windows."""
     columns, rows = (int(np.clip(np.linalg.norm(side) / 0.2, 2, most)) for side, most in ((along, 120), (up, 10)))
     u, v = np.meshgrid(np.linspace(0, 1, columns + 1), np.linspace(0, 1, rows + 1))
@@ -27,7 +29,9 @@ def panel(corner: np.ndarray, along: np.ndarray, up: np.ndarray, albedo: np.ndar
     faces = np.hstack([[first, first + 1, first + columns + 2], [first, first + columns + 2, first + columns + 1]]).T
     boards = rng.normal(0, rng.exponential(0.08), (1, columns) if rng.random() < 0.5 else (rows, 1))
     pitch = rng.integers(6, 20)
-    openings = (np.arange(columns) % pitch > 0.65 * pitch) * (abs(np.arange(rows) / rows - rng.uniform(0.2, 0.6)) < 0.25)[:, None]
+    openings = (np.arange(columns) % pitch > 0.65 * pitch) * (
+        abs(np.arange(rows) / rows - rng.uniform(0.2, 0.6)) < 0.25
+    )[:, None]
     tones = np.tile((np.exp(boards) * np.where(openings & (rng.random() < 0.35), 0.12, 1)).ravel(), 2).repeat(3)
     corners = vertices[faces].reshape(-1, 3)
     albedos = albedo * (tones * np.exp(0.25 * fractal(0.8 * corners + rng.uniform(0, 9), 2)))[:, None]

@@ -10,9 +10,9 @@ from torch import Tensor
 from ...core.body.kinematics import dense_weights, joint_rotations, pose_skeleton, skin
 from ...core.body.model import load_body
 from ...core.body.skeleton import JOINT_NAMES
-from ...core.raster import vertex_normals
+from ...core.raster import coarsened, vertex_normals
 from .coats import Coat, coat_paint, random_coat
-from .surfaces import Owner, Surface, coarsened
+from .surfaces import Owner, Surface
 
 _BREED_SHARES = {"thoroughbred": 2.0, "pony": 0.7, "draft": 0.5, "foal": 0.35, "donkey": 0.1, "zebra": 0.06}
 """Against 1 for any other."""

@@ -127,13 +127,6 @@ def shards(corners: np.ndarray, normals: np.ndarray, albedos: np.ndarray) -> Sur
     )
 
 
-def coarsened(vertices: np.ndarray, faces: np.ndarray, cell: float) -> np.ndarray:
-    """The faces that remain when the vertices in each cell of a grid collapse onto one of them."""
-    _, first, cells = np.unique(np.floor(vertices / cell), axis=0, return_index=True, return_inverse=True)
-    collapsed = np.unique(np.sort(first[cells.ravel()][faces], axis=1), axis=0)
-    return collapsed[(np.diff(collapsed, axis=1) > 0).all(1)].astype(np.int32)
-
-
 def cover(base: Surface, inside: np.ndarray, thickness: float, albedo: np.ndarray, owner: Owner) -> Surface:
     """A layer over the part of a surface where the [vertices] field is positive, trimmed to where it is zero."""
     is_inside = inside > 0

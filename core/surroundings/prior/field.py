@@ -43,7 +43,17 @@ class Field(nn.Module):
         drift, guess = 2.5 * times_s * torch.where(times_s < 0, before, after), context[..., :1]
         astray = (coordinates[..., DEPTH, None] - progress * guess) / (1.1 - progress)
         phases = torch.pi * torch.cat([progress, 2 * times_s], dim=-1)
-        inputs = [coordinates, context, astray, drift, progress, 5 * times_s.abs(), phases.sin(), phases.cos(), guess.abs()]
+        inputs = [
+            coordinates,
+            context,
+            astray,
+            drift,
+            progress,
+            5 * times_s.abs(),
+            phases.sin(),
+            phases.cos(),
+            guess.abs(),
+        ]
         tokens = self.encode(torch.cat(inputs, dim=-1))
         latents = self.think(self.gather(self.latents.expand(len(tokens), -1, -1), tokens))
         end, keep, moves = self.decode(self.scatter(tokens, latents)).split(SIZE, dim=-1)
