@@ -140,7 +140,8 @@ def reconstruct_take(
 ) -> Task[Path]:
     """`reconstruct` other footage of a horse of the scene. `import_take` comes next."""
     with _file_of(horse) as earlier:
-        return (yield from reconstruct(footage, replace(settings, same_horse=str(earlier), avatar=False), folder))
+        settings = replace(settings, same_horse=str(earlier), avatar=False, surroundings=False)
+        return (yield from reconstruct(footage, settings, folder))
 
 
 def reconstruct_beside(

@@ -19,10 +19,10 @@ from ..core.result_file import RESULT_SUFFIX, save_result
 from ..core.settings import UNMOVED, Move
 from ..scene.footage import footage_path
 from ..scene.render.formats import outputs_for, step_of
-from ..scene.roles import Role, find_part, horses_in
+from ..scene.roles import Role, find_part, horses_in, is_rendered
 from ..scene.surroundings.filming import film, is_filming, metres_of
 from ..scene.surroundings.looks import look_of
-from ..scene.surroundings.parts import Kind, parts_of, rendered_parts
+from ..scene.surroundings.parts import Kind, moving_parts
 from ..scene.surroundings.reading import solve_behind, surroundings_of
 from ..scene.timing import filmed_frames, shown_size
 from ..worker.task import Task
@@ -54,7 +54,7 @@ def clean_plate(
     filming = not any(move) and is_filming(scene, horse, np.array(numbers))
     request = {"job": "plate", "footage": str(footage_path(solve, footage)) if filming else ""}
     request["fps"] = scene.render.fps / scene.render.fps_base / step_of(frames)
-    kept = [part for kind, part in parts_of(horse).items() if kind == Kind.OTHERS and keep_others]
+    kept = [part for kind, part in moving_parts(horse).items() if kind == Kind.OTHERS and keep_others]
     return (yield from _drawn(scene, horse, request, numbers, paths, overwrite, move, kept))
 
 
@@ -71,8 +71,8 @@ def depth_pass(
     if path.suffix.lower() != ".exr":
         raise HoofprintError(f"{path} cannot hold depths. End its name in .exr, or in _####.exr for several frames.")
     numbers, paths = outputs_for(path, scene, filmed_frames(solve_behind(horse).frames, scene), frames)
-    moving = [part for kind, part in rendered_parts(horse).items() if kind != Kind.STATIC]
-    bodies = [body for each in horses_in(scene) if (body := find_part(each, Role.MESH))]
+    moving = [part for part in moving_parts(horse).values() if not part.hide_render]
+    bodies = [body for each in horses_in(scene) if is_rendered(each) and (body := find_part(each, Role.MESH))]
     request, shown = {"job": "depth", "metres": metres_of(horse, scene)}, () if static_only else (moving, bodies)
     return (yield from _drawn(scene, horse, request, numbers, paths, overwrite, move, *shown))
 

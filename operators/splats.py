@@ -36,7 +36,7 @@ class HOOFPRINT_OT_set_relit(_Switch):
 
 
 class HOOFPRINT_OT_set_native(_Switch):
-    """Draw the splats as sorted quads, or as Blender's own splats, which are faster but need more samples"""
+    """Draw the splats as sorted quads, or as Blender's own splats, which need more samples"""
 
     bl_idname = "hoofprint.set_native"
     bl_label = "Draw Splats As"

@@ -68,9 +68,8 @@ class HOOFPRINT_OT_reconstruct_surroundings(_HorseTask):
 
     def task(self, context: bpy.types.Context) -> Task[str]:
         horse, moved = active_horse(context), Path(bpy.path.abspath(self.footage)) if self.footage else None
-        name = horse.name
         notices = yield from api.reconstruct_surroundings(source_of(context.scene), horse, moved)
-        return "\n".join([f"Added the surroundings of {name}", *map(for_the_panel, notices)])
+        return "\n".join(["Added the surroundings", *map(for_the_panel, notices)])
 
 
 class HOOFPRINT_OT_remove_surroundings(HorseOperator):

@@ -15,8 +15,9 @@ class HOOFPRINT_PT_surroundings(HorsePanel):
     bl_label = "Surroundings"
 
     def draw(self, context: bpy.types.Context) -> None:
-        layout, horse = self.layout, active_horse(context)
-        parts = parts_of(horse)
+        if not (horse := active_horse(context)):
+            return
+        layout, parts = self.layout, parts_of(horse)
         if api.is_set_up():
             draw_job(layout, "hoofprint.reconstruct_surroundings", "WORLD")
         else:

@@ -87,3 +87,9 @@ def show(horse: bpy.types.Collection, viewport: Role | None = None, render: Role
                 part.hide_viewport = role != viewport
             if render:
                 part.hide_render = role != render
+
+
+def is_rendered(horse: bpy.types.Collection) -> bool:
+    """Whether renders show it, in either way."""
+    parts = (find_part(horse, role) for role in (Role.MESH, Role.SPLATS))
+    return not horse.hide_render and any(part and not part.hide_render for part in parts)

@@ -17,6 +17,7 @@ from test_shots import shot
 from hoofprint.cli import run
 from hoofprint.core.errors import NoHorseError
 from hoofprint.core.pipeline import STAGES, reconstruct
+from hoofprint.core.result import Splats, Surroundings
 from hoofprint.core.result_file import load_result
 from hoofprint.core.settings import Settings
 from hoofprint.core.video import open_video, write_video
@@ -109,6 +110,21 @@ def test_options_reach_the_stages(stages):
     options = "--frames 1:2 --horse 200,120 --withers-height 1.4 --focal-mm 50 --appearance-frames 1::2 --device cpu"
     assert run(["reconstruct", "clip.mp4", "-o", "out", "--no-avatar", *options.split()]) == 0
     assert stages.calls == [Settings(slice(1, 2), (200, 120, 1), 1.4, 50, False, slice(1, None, 2), "cpu")]
+
+
+def test_surroundings_reach_the_result_the_report_and_the_log(monkeypatch, capsys):
+    def make_surroundings(video, result, appearance_frames, progress, device):
+        static = Splats(*(np.ones((2, width), np.float32) for width in (3, 4, 3, 4)), np.float32([0.2, 0.6]))
+        return Surroundings(static, np.ones((2, 2, 3)), np.ones(3), np.ones((2, 3)), notices=(f"{appearance_frames}.",))
+
+    build = SimpleNamespace(STAGE="Surrounding", make_surroundings=make_surroundings)
+    monkeypatch.setitem(sys.modules, "hoofprint.core.surroundings.build", build)
+    assert quickly("clip.mp4", "--surroundings", "--appearance-frames", "::4") == 0
+    report = json.loads(Path("out/clip.report.json").read_text())
+    assert report["surroundings"] == {"static": {"gaussians": 2, "mean_confidence": 0.4}}
+    assert "Surrounding" in report["seconds"] and "Note: clip.mp4: slice(None, None, 4)." in capsys.readouterr().err
+    assert len(load_result(Path("out/clip.hoofprint.npz")).surroundings.static.means) == 2
+    assert quickly("clip.mp4", "--surroundings", "--appearance-frames", "5:9") == 1
 
 
 def test_the_report_has_true_time_and_each_leg():

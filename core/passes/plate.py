@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+import cv2
 import numpy as np
 
 from ..avatar.colour import ramp, to_linear, to_srgb
@@ -13,8 +14,8 @@ from .drawing import camera_of, drawn, splats_of
 from .frames import Frame
 from .matte import matte_of
 
-MATTE_PX = 480
-"""The longer side at which the matte is made and the colours are matched."""
+MATTE_PX, FILL_PX = 480, 1280
+"""The longer side at which the matte is made, and that at which it is filled: the Gaussians hold no finer detail."""
 HOLE = 0.05, 0.3
 """From the first alpha to the second, the Gaussians' own colour takes over from that around them."""
 
@@ -36,16 +37,19 @@ def _cleaned(picture: np.ndarray, result: Result, frame: Frame, hide_below: floa
     assert result.surroundings
     row, size = int(frame.row), (result.footage.width, result.footage.height)
     camera = Pinhole(result.camera.T_world_camera[row], float(result.camera.focal_px[row]), size)
-    shrink = min(MATTE_PX / max(size), 1)
-    small = round(size[0] * shrink), round(size[1] * shrink)
-    matte = matte_of(result, row, camera.resized(small), keep_others="others" in frame.moving_parts)
-    filmed, fill = to_linear(picture), _whole(splats_of(result.surroundings, frame, hide_below), camera)
+    coarse, fine = (_within(camera, longest) for longest in (MATTE_PX, FILL_PX))
+    matte = matte_of(result, row, coarse, keep_others="others" in frame.moving_parts)
+    fill = _whole(splats_of(result.surroundings, frame, hide_below), fine)
     # What the Gaussians get wrong around the matte is carried into it, so that no seam shows.
-    fill += resized(filled_in(resized(filmed - fill, small), matte == 0), size)
-    inside = (matte := resized(matte, size)) > 0
-    cleaned = picture.copy()
-    cleaned[inside] = to_srgb(filmed[inside] + matte[inside, None] * (fill[inside] - filmed[inside]))
-    return cleaned
+    errors = resized(to_linear(resized(picture, fine.size)) - fill, coarse.size)
+    fill = to_srgb(fill + resized(filled_in(errors, matte == 0), fine.size))
+    matte = resized(matte, size)
+    return cv2.blendLinear(resized(fill, size), picture, matte, 1 - matte)
+
+
+def _within(camera: Pinhole, longest_px: int) -> Pinhole:
+    width, height = (max(round(side * min(longest_px / max(camera.size), 1)), 1) for side in camera.size)
+    return camera.resized((width, height))
 
 
 def _whole(splats: Splats, camera: Pinhole) -> np.ndarray:

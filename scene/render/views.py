@@ -12,7 +12,7 @@ from ..scratch import all_data, whole_or_nothing
 from ..solves import find_solve
 from ..splats import let_rays_through
 from ..stage import new_floor, stage_of, use_quick_cycles
-from ..surroundings.parts import horse_with_surroundings, parts_of, static_of
+from ..surroundings.parts import horse_with_surroundings, parts_of
 from ..timing import filmed_frames, shown_size
 from ..tracked_camera import metres_per_unit
 from .compositor import stack_layers
@@ -116,8 +116,7 @@ def _furnish(
         others = {part for part in others if part.get(ROLE) != Role.SURROUNDINGS}
         objects += others - {*horse.all_objects, *(stage.objects if stage else ())}
     if shot.in_surroundings and not parts_of(horse):  # they may be those of the horse beside it
-        static_of(owner := horse_with_surroundings(scene))
-        objects += parts_of(owner).values()
+        objects += parts_of(horse_with_surroundings(scene)).values()
     collect(view, "Objects", objects)
     floor = new_floor()
     floor.location.z, floor.is_shadow_catcher = extent.floor_z - 0.001 * extent.height, shot.catches_shadow

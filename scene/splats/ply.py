@@ -52,8 +52,8 @@ def write_splats(
 
 def _modifiers(horse: bpy.types.Collection, only: str | None) -> list[bpy.types.NodesModifier]:
     own = [modifier_of(horse)] if find_part(horse, Role.SPLATS) and only in (None, "horse") else []
-    around = (part for kind, part in parts.rendered_parts(horse).items() if only in (None, "surroundings", kind))
-    return [*own, *map(parts.modifier_of, around)]
+    around = (part for kind, part in parts.parts_of(horse).items() if only in (None, "surroundings", kind))
+    return [*own, *(parts.modifier_of(part) for part in around if not part.hide_render)]
 
 
 def _probe(

@@ -27,17 +27,15 @@ def static_points(
     """As the camera exposed them, and if `shadow` is true, with that of the `body` object."""
     keys = Keys(graph.tree)
     gain, haze, shade, sun = (graph.node("FunctionNodeInputVector", name=n, label=n) for n in (GAIN, HAZE, SHADE, SUN))
-    for node, values in zip(
-        (gain, haze, shade), (*surroundings.exposures.swapaxes(0, 1), surroundings.shades), strict=True
-    ):
+    gains, hazes = surroundings.exposures.swapaxes(0, 1)
+    for node, values in ((gain, gains), (haze, hazes), (shade, surroundings.shades)):
         node.vector = values[0]
         keys.add(node, "vector", frames, values)
     sun.vector = surroundings.towards_sun
     posed = graph.node("GeometryNodeObjectInfo", body, transform_space="RELATIVE").outputs["Geometry"]
     shadowed = graph.node("GeometryNodeRaycast", posed, named={"Ray Direction": sun, "Ray Length": LONGEST_SHADOW_M})
-    factor = graph.switch(
-        "VECTOR", shadow, gain, graph.switch("VECTOR", shadowed, gain, graph.vector("MULTIPLY", gain, shade))
-    )
+    darkened = graph.switch("VECTOR", shadowed, gain, graph.vector("MULTIPLY", gain, shade))
+    factor = graph.switch("VECTOR", shadow, gain, darkened)
     colour = graph.read("colour", "FLOAT_COLOR")
     exposed = graph.rgba(graph.vector("MULTIPLY_ADD", colour, factor, haze), graph.alpha(colour))
     points = graph.write(graph.node("GeometryNodeMeshToPoints", vertices), "colour", exposed, "FLOAT_COLOR")

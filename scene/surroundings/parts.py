@@ -31,8 +31,9 @@ def parts_of(horse: bpy.types.Collection) -> dict[Kind, bpy.types.Object]:
     return {kind: found[kind] for kind in Kind if kind in found}
 
 
-def rendered_parts(horse: bpy.types.Collection) -> dict[Kind, bpy.types.Object]:
-    return {kind: part for kind, part in parts_of(horse).items() if not part.hide_render}
+def moving_parts(horse: bpy.types.Collection) -> dict[Kind, bpy.types.Object]:
+    """Those that have any Gaussians left."""
+    return {kind: part for kind, part in parts_of(horse).items() if kind != Kind.STATIC and part.data.vertices}
 
 
 def static_of(horse: bpy.types.Collection) -> bpy.types.Object:
@@ -46,8 +47,10 @@ def static_of(horse: bpy.types.Collection) -> bpy.types.Object:
 
 def horse_with_surroundings(scene: bpy.types.Scene, name: str | None = None) -> bpy.types.Collection:
     """It needs no name if it is the only one that has any."""
-    owners = [horse for horse in horses_in(scene) if parts_of(horse)]
-    return owners[0] if len(owners) == 1 and name is None else horse_named(scene, name)
+    candidates = [horse for horse in horses_in(scene) if parts_of(horse)] or horses_in(scene)[:1]
+    horse = candidates[0] if len(candidates) == 1 and name is None else horse_named(scene, name)
+    static_of(horse)  # refuses one that has none
+    return horse
 
 
 def modifier_of(part: bpy.types.Object) -> bpy.types.NodesModifier:

@@ -11,7 +11,7 @@ from ..roles import NOTICES, SOLVE
 from ..solves import Solve
 from .attributes import moving_splats_in, splats_in
 from .moments import GAIN, HAZE, ROW, SHADE, SUN
-from .parts import modifier_of, parts_of, static_of
+from .parts import modifier_of, moving_parts, static_of
 
 
 def solve_behind(horse: bpy.types.Collection) -> Solve:
@@ -25,7 +25,7 @@ def surroundings_of(horse: bpy.types.Collection) -> Surroundings:
         nodes = modifier_of(static).node_group.nodes
         gains, hazes, shades = (_played(nodes[name], "vector", frames) for name in (GAIN, HAZE, SHADE))
         sun = np.array(Vector(nodes[SUN].vector).normalized(), np.float32)
-        moving = {kind.value: moving_splats_in(part.data) for kind, part in parts_of(horse).items() if part != static}
+        moving = {kind.value: moving_splats_in(part.data) for kind, part in moving_parts(horse).items()}
         splats = splats_in(static.data)
     except KeyError as error:
         raise HoofprintError(

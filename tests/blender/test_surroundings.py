@@ -149,6 +149,8 @@ def test_they_are_read_back_from_their_objects_and_not_kept_twice(horse, surroun
             np.testing.assert_allclose(getattr(ours, name), values, atol=1e-6)
     for name in ("exposures", "shades", "towards_sun"):
         np.testing.assert_allclose(getattr(found, name), getattr(given, name), atol=1e-6)
+    parts_of(horse)["rider"].data.clear_geometry()
+    assert surroundings_of(horse).rider is None
     assert (found.others.rows == given.others.rows).all() and found.notices == given.notices
     assert len(solve_of(horse).holder["raw"]) == len(
         result_to_bytes(replace(surrounded, avatar=None, surroundings=None))
