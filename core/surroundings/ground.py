@@ -10,9 +10,18 @@ LOWEST_EYE_M = 0.1
 
 
 def ground_depths(camera: Pinhole) -> np.ndarray:
-    """[height, width] At which each ray meets z = 0, or else the sky."""
-    rays = camera.rays()
-    return np.minimum(eye_height(camera) / (-rays[..., 2]).clip(1e-6), FARTHEST_M / np.linalg.norm(rays, axis=2))
+    """[height, width] At which each pixel meets z = 0, or else the sky."""
+    return floor_along(camera, camera.rays())
+
+
+def floor_along(camera: Pinhole, rays: np.ndarray) -> np.ndarray:
+    """Likewise, for [..., 3] rays of unit depth."""
+    return np.minimum(eye_height(camera) / (-rays[..., 2]).clip(1e-6), FARTHEST_M / np.linalg.norm(rays, axis=-1))
+
+
+def on_floor(camera: Pinhole, depths: np.ndarray, tolerance: float = 0.01) -> np.ndarray:
+    """[height, width] True for what lies no higher than this share of the camera's height."""
+    return -camera.rays()[..., 2] * depths > (1 - tolerance) * eye_height(camera)
 
 
 def eye_height(camera: Pinhole) -> float:

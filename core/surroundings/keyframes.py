@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import cv2
 import numpy as np
 
 from ..body.model import posed_vertices
@@ -76,7 +77,9 @@ def read_keyframes(video: Video, result: Result, rows: list[int]) -> Iterator[Ke
     """Without people, whom `people.with_people` finds."""
     horse, evidence, seats = result.horse, result.evidence, seats_at(result, rows)
     for row, picture, seat in zip(rows, video.pictures(rows, WORKING_SIDE_PX), seats, strict=True):
-        size = picture.shape[1], picture.shape[0]
+        enlargement = min(WORKING_SIDE_PX / max(picture.shape[:2]), 2)  # for Gaussians as small as its pixels
+        size = round(enlargement * picture.shape[1]), round(enlargement * picture.shape[0])
+        picture = cv2.resize(picture, size, interpolation=cv2.INTER_CUBIC)
         shrink = size[0] / result.footage.width
         camera = Pinhole(result.camera.T_world_camera[row], shrink * float(result.camera.focal_px[row]), size)
         shown = (onto_picture(evidence.masks[row], shrink * evidence.crops[row], size) > 127) & bool(

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from ..avatar.colour import to_linear
+from .ground import on_floor
 from .keyframes import Keyframe
 from .people import around_seat
 from .pictures import blurred, grown, touching
@@ -26,6 +27,8 @@ class Mattes:
     rider: np.ndarray
     """[height, width], with the saddle."""
     others: np.ndarray
+    shadow: np.ndarray
+    """The horse's: where it should fall, and where the picture is darker near that."""
 
 
 def mattes_of(keyframe: Keyframe, static: np.ndarray, shadow: np.ndarray) -> Mattes:
@@ -44,11 +47,9 @@ def mattes_of(keyframe: Keyframe, static: np.ndarray, shadow: np.ndarray) -> Mat
         above = differs & ~grown(keyframe.horse | on_mesh, 1) & around_seat(keyframe, RIDER_HEIGHTS, RIDER_REACH)
         rider = touching(rider | saddle | above, rider)
 
-    darker = (filmed - expected).mean(2) < 0
-    shaded = (
-        grown(shadow[::4, ::4], SHADOW_REACH * unit / 4).repeat(4, 0).repeat(4, 1)[: len(shadow), : shadow.shape[1]]
-    )
-    loose = differs & ~keyframe.covered & ~grown(rider, 3) & ~(shaded & darker) & ~shadow
+    beside = cv2.distanceTransform((~shadow).astype(np.uint8), cv2.DIST_L2, 3) < SHADOW_REACH * unit
+    shadow = shadow | beside & ((expected - filmed).mean(2) > UNLIKE)
+    loose = differs & ~keyframe.covered & ~grown(rider, 3) & ~shadow
     _, labels, stats, _ = cv2.connectedComponentsWithStats(grown(grown(loose, -1), 1).astype(np.uint8))
     least = np.full(len(stats), SMALLEST * unit**2)
     least[labels[grown(keyframe.covered, 3)]] = SMALLEST_AT_HORSE * unit**2
@@ -57,4 +58,12 @@ def mattes_of(keyframe: Keyframe, static: np.ndarray, shadow: np.ndarray) -> Mat
     if keyframe.people is not None:
         walking = touching(keyframe.people, loose & (excess > CLEARLY_UNLIKE))
         others |= walking | touching(loose, grown(walking, 2))
-    return Mattes(rider, others & ~rider)
+    return Mattes(rider, others & ~rider, shadow)
+
+
+def shadows_on_floor(keyframe: Keyframe, static: np.ndarray, depths: np.ndarray, shade: np.ndarray) -> np.ndarray:
+    """Where the floor is dimmed about as the horse's own shadow dims it."""
+    ratios = np.log((blurred(to_linear(keyframe.picture), 1.2) + 2e-3) / (blurred(static.clip(0), 1.2) + 2e-3))
+    dimmed = (ratios.max(2) < 0) & (ratios - np.log(shade) > -0.6).all(2) & (np.ptp(ratios, axis=2) < 0.6)
+    nobody = True if keyframe.people is None else ~keyframe.people
+    return grown(grown(dimmed & nobody & on_floor(keyframe.camera, depths, 0.05), -2), 3) & nobody

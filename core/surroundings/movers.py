@@ -40,11 +40,11 @@ def rider_depths(keyframe: Keyframe, matte: np.ndarray) -> np.ndarray:
 
 
 def foresee(
-    keyframe: Keyframe, matte: np.ndarray, cues: Cues, prior: Prior, times_s: Sequence[float]
+    keyframe: Keyframe, matte: np.ndarray, solid: np.ndarray, cues: Cues, prior: Prior, times_s: Sequence[float]
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For the others' pixels, the prior's [height, width] depths and spreads, and its [times, height, width, 3] steps.
 
-    Each patch of the matte takes one depth. A step is in pixels, pixels and the logarithm of depth.
+    Each patch of the matte takes one depth, from its `solid` pixels. A step is two pixels and a logarithm of depth.
     """
     shares = resized(matte, cues.camera.size).ravel()
     chosen = np.union1d(np.flatnonzero(shares), np.linspace(0, len(shares) - 1, OTHER_CELLS).astype(int))
@@ -56,7 +56,7 @@ def foresee(
     count, labels = cv2.connectedComponents(grown(matte, 2).astype(np.uint8))
     depths, spreads, steps = np.ones(count), np.ones(count), np.zeros((len(times_s), count, 3))
     for label in range(1, count):
-        weights = resized(matte & (labels == label), cues.camera.size).ravel()[chosen] ** 2 + 1e-9
+        weights = resized((solid + 0.05 * matte) * (labels == label), cues.camera.size).ravel()[chosen] ** 2 + 1e-9
         guesses = _weighted_medians(logs, weights)
         depths[label], spreads[label] = np.exp(np.median(guesses)), np.average(logs.std(0), weights=weights)
         steps[:, label] = np.average(moves, axis=1, weights=weights)

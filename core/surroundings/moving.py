@@ -6,7 +6,7 @@ import numpy as np
 
 from ..body.model import posed_vertices
 from ..result import MovingSplats, Splats
-from .mattes import Mattes, mattes_of
+from .mattes import Mattes, mattes_of, shadows_on_floor
 from .moments import saddle_at, seen_by, transformed
 from .movers import FEWEST_PIXELS, RIDER_SPREAD, foresee, in_sight, rider_depths, seed_moving, spans_of, strung_together
 from .moving_fit import Moment, fit_moving
@@ -16,6 +16,8 @@ from .static import Static
 from .work import Work
 
 _IN_THE_WORLD = np.eye(4, dtype=np.float32)[:3]
+OVER_FLOOR = 0.96
+"""Of the floor's depth: where the shadow of a handler is drawn."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ def make_moving(work: Work, static: Static) -> tuple[MovingSplats | None, Moving
         if grown(compared[middle].mattes.rider, -1).sum() >= FEWEST_PIXELS:
             riders.append((rows, _rider(work, compared, middle)))
         if grown(compared[middle].mattes.others, -1).sum() >= FEWEST_PIXELS:
-            others.append((rows, _others(work, compared, middle)))
+            others.append((rows, _others(work, compared, middle, static.shades[span[middle]])))
     extent = work.keyframes[0].row, work.keyframes[-1].row, len(work.result.footage.times_s)
     return strung_together(riders, *extent), strung_together(others, *extent)
 
@@ -45,9 +47,8 @@ def make_moving(work: Work, static: Static) -> tuple[MovingSplats | None, Moving
 def _compared(work: Work, static: Static, index: int) -> _Comparison:
     keyframe, splats, horse = work.keyframes[index], static.splats, work.result.horse
     camera, (gain, haze) = keyframe.camera, static.exposures[index]
-    values, alpha = seen_by(
-        camera, splats, np.c_[splats.colours[:, :3], 1 / camera.project(splats.means)[:, 2].clip(0.1)]
-    )
+    depths = (splats.means - camera.eye) @ camera.T_world_camera[:3, 2]
+    values, alpha = seen_by(camera, splats, np.c_[splats.colours[:, :3], 1 / depths.clip(0.1)])
     values = values / alpha[..., None].clip(1e-3)
     vertices = posed_vertices(horse, work.result.motion, [keyframe.row])[0]
     shadow = shadow_in(camera, vertices, horse.faces, static.towards_sun)
@@ -67,12 +68,14 @@ def _rider(work: Work, compared: list[_Comparison], middle: int) -> list[Splats]
     return fit_moving(splats, moments, middle, work.moving_steps, work.device)
 
 
-def _others(work: Work, compared: list[_Comparison], middle: int) -> list[Splats]:
+def _others(work: Work, compared: list[_Comparison], middle: int, shade: np.ndarray) -> list[Splats]:
     keyframes, centre = [work.keyframes[each.index] for each in compared], compared[middle]
     keyframe, matte, camera = keyframes[middle], centre.mattes.others, keyframes[middle].camera
     times_s = [each.time_s - keyframe.time_s for each in keyframes]
-    depths, spreads, steps = foresee(keyframe, matte, work.cues(centre.index), work.prior, times_s)
-    splats, pixels = seed_moving(keyframe, matte, in_sight(keyframe, matte, depths, centre.depths), spreads)
+    shadows = matte & shadows_on_floor(keyframe, centre.behind, centre.depths, shade)
+    depths, spreads, steps = foresee(keyframe, matte, matte & ~shadows, work.cues(centre.index), work.prior, times_s)
+    depths = np.where(shadows, OVER_FLOOR * centre.depths, in_sight(keyframe, matte & ~shadows, depths, centre.depths))
+    splats, pixels = seed_moving(keyframe, matte, depths, spreads)
     (columns, rows), ranges = pixels.astype(int).T, camera.project(splats.means)[:, 2]
     shifts = [
         camera.points_at(pixels + step[:, :2], ranges * np.exp(step[:, 2])) - splats.means

@@ -21,7 +21,7 @@ SMALLEST_PERSON = 0.03
 
 
 def with_people(keyframes: list[Keyframe], network: Network) -> Iterator[Keyframe]:
-    """A few keyframes tell whether anybody is there, and whether they ride. If nobody is, the rest are not looked at."""
+    """A few keyframes tell whether anybody is there, and rides. If nobody is, the rest are not looked at."""
     probes = {each.row: _looked_at(each, network) for each in keyframes[:: -(-len(keyframes) // PROBES)]}
     in_view = [each for each in probes.values() if each.horse.any()]
     ridden = 2 * sum(_is_person(each.rider, each) for each in in_view) > len(in_view)

@@ -6,17 +6,19 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..avatar.colour import to_linear, to_srgb
-from ..avatar.light import unshadowed
 from ..body.model import posed_vertices
+from ..camera.pinhole import Pinhole
 from ..result import Splats
+from .backing import seed_backing
 from .cleaning import clean_picture, estimate_gains
 from .mattes import mattes_of
-from .moments import in_view, seen_by
+from .moments import in_view, joined, seen_by
 from .occlusion import ordered_by_horse
 from .pictures import grown, resized
 from .relief import agreed, choose_anchors, enlarged, relief_of
-from .seeding import Seeds, all_seeds, seed_anchor, seed_backing
-from .shadow import Sighting, find_shades, find_sun, shadow_in
+from .seeding import seed_anchor
+from .seeds import Seeds, all_seeds
+from .shadow import WIDTH_PX, Sighting, find_shades, find_sun, shadow_in
 from .static_fit import Target, fit_static
 from .work import Work
 
@@ -35,29 +37,28 @@ class Static:
 
 
 def make_static(work: Work) -> Static:
-    keyframes, result = work.keyframes, work.result
-    gains = estimate_gains(keyframes)
-    seeds = _seeded(work, gains)
-    sightings, faces, targets = [], result.horse.faces, []
+    keyframes, result, gains = work.keyframes, work.result, estimate_gains(work.keyframes)
+    (seeds, behind), faces, sightings, targets = _seeded(work, gains), result.horse.faces, [], []
     for keyframe, gain in zip(work.counted(keyframes, "targets"), gains, strict=True):
-        picture, alpha = seen_by(keyframe.camera, seeds.splats)
         vertices = posed_vertices(result.horse, result.motion, [keyframe.row])[0]
-        sightings.append(Sighting(keyframe, to_srgb(gain * picture / alpha[..., None].clip(1e-3)), vertices))
+        sightings.append(Sighting(keyframe, _picture_of(seeds.splats, keyframe.camera, gain, 0 * gain), vertices))
     towards_sun = find_sun(sightings, faces)
-    shades = find_shades(sightings, faces, towards_sun)
-    for (keyframe, static, vertices), shade in zip(sightings, shades, strict=True):
+
+    for keyframe, static, vertices in sightings:
         mattes = mattes_of(keyframe, to_linear(static), shadow_in(keyframe.camera, vertices, faces, towards_sun))
-        moving, shown = (
-            grown(mattes.rider | mattes.others, 2) | keyframe.covered,
-            in_view(keyframe.camera, seeds.splats),
-        )
-        shadowed = unshadowed(seeds.splats.means[shown], vertices, faces, towards_sun) == 0
-        targets.append(Target(keyframe, ~moving, shown, shadowed, shade))
+        moving = grown(mattes.rider | mattes.others | mattes.shadow, 2) | keyframe.covered
+        targets.append(Target(keyframe, ~moving, in_view(keyframe.camera, seeds.splats)))
     splats, exposures = fit_static(seeds, targets, gains, work.counted(range(work.static_steps), "static"), work.device)
-    return Static(splats, exposures, towards_sun, shades)
+
+    sightings = [
+        each._replace(static=_picture_of(splats, each.keyframe.camera.with_width(WIDTH_PX), *exposure))
+        for each, exposure in zip(sightings, exposures, strict=True)
+    ]
+    return Static(joined([splats, behind.splats]), exposures, towards_sun, find_shades(sightings, faces, towards_sun))
 
 
-def _seeded(work: Work, gains: np.ndarray) -> Seeds:
+def _seeded(work: Work, gains: np.ndarray) -> tuple[Seeds, Seeds]:
+    """Those that are to be fitted, and the backing behind them, which they must hide by themselves."""
     keyframes, anchors, reliefs = work.keyframes, choose_anchors(work.keyframes), []
     for anchor in work.counted(anchors, "prior"):
         cues = work.cues(anchor)
@@ -72,5 +73,12 @@ def _seeded(work: Work, gains: np.ndarray) -> Seeds:
         seeds.append(seed_anchor(relief, clean, known, resized(near, relief.camera.size) > 0, seeds))
         cleaned.append((relief, clean))
     for relief, clean in cleaned:
-        backings.append(seed_backing(relief, clean, seeds, backings))
-    return all_seeds(seeds + backings)
+        skirt, backing = seed_backing(relief, clean, seeds, backings)
+        seeds.append(skirt)
+        backings.append(backing)
+    return all_seeds(seeds), all_seeds(backings)
+
+
+def _picture_of(splats: Splats, camera: Pinhole, gain: np.ndarray, haze: np.ndarray) -> np.ndarray:
+    picture, alpha = seen_by(camera, splats)
+    return to_srgb(gain * picture / alpha[..., None].clip(1e-3) + haze)

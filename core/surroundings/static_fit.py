@@ -12,7 +12,7 @@ from ..result import Splats, rows_of
 from .changes import RECEDE, SIZE, Canonical, encoded, mismatch, stored
 from .keyframes import Keyframe
 from .moments import draw
-from .seeding import Seeds
+from .seeds import Seeds
 
 RATE, LAST_RATE, EXPOSURE_RATE = 0.09, 0.012, 0.01
 TOLERANCE = 0.08
@@ -29,9 +29,6 @@ class Target:
     """[height, width] True where the picture shows nothing that moves."""
     shown: np.ndarray
     """The indices of the Gaussians in view."""
-    shadowed: np.ndarray
-    """[shown] True where the horse is between one and the sun."""
-    shade: np.ndarray
 
 
 def fit_static(
@@ -60,22 +57,18 @@ def fit_static(
     order = np.concatenate([rng.permutation(len(targets)) for _ in range(len(steps) // len(targets) + 1)])
     for step in steps:
         target = targets[index := order[step]]
-        shown, shadowed, shade, still = (
-            torch.from_numpy(each).to(device) for each in (target.shown, target.shadowed, target.shade, target.still)
-        )
+        shown, still = (torch.from_numpy(each).to(device) for each in (target.shown, target.still))
         change, (gain, haze) = changes(shown), exposure_of(torch.tensor(index, device=device))
         gaussians = canonical.changed(change, shown)
-        colours = gaussians.colours * torch.where(shadowed[:, None], shade, 1) * gain + haze
-        picture, alpha = draw(replace(gaussians, colours=colours), target.keyframe.camera)
+        picture, alpha = draw(replace(gaussians, colours=gaussians.colours * gain + haze), target.keyframe.camera)
         filmed = torch.from_numpy(to_linear(target.keyframe.picture)).to(device)
         # Whatever shows through is made to be wrong, so that no gap is left.
         picture = picture + (1 - alpha[..., None]) * (filmed < 0.2)
         loss = (mismatch(picture, encoded(filmed), TOLERANCE) * still).sum()
 
         receded = change[:, RECEDE] * freedom[shown]
-        loss += (
-            FLOW_WEIGHT * (precision[shown] * (1 / (1 + receded).clamp(min=0.2) - nearness[shown]) ** 2).log1p().sum()
-        )
+        astray = 1 / (1 + receded).clamp(min=0.2) - nearness[shown]
+        loss += FLOW_WEIGHT * (precision[shown] * astray**2).log1p().sum()
         loss += PRIOR_WEIGHT * (receded / (spreads[shown] + 0.02)).square().sum()
         optimiser.zero_grad()
         loss.backward()

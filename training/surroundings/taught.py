@@ -33,7 +33,7 @@ FEWEST_CELLS = 20
 
 def teach(result_file: Path, folder: Path, device: str) -> None:
     result = load_result(result_file)
-    footage, seen = result.footage, np.flatnonzero(result.motion.confidence > 0.5)
+    footage, seen = result.footage, np.flatnonzero(result.motion.confidence > 0.2)
     video = open_video(Path(footage.path), slice(footage.first_frame, footage.first_frame + len(footage.times_s)))
     rows = seen[:: max(round(footage.fps / 8), 1)][:KEYFRAMES].tolist()
     keyframes = list(with_people(list(read_keyframes(video, result, rows)), load_network(device)))

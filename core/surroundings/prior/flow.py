@@ -26,7 +26,7 @@ class Prior(nn.Module):
 
     @torch.no_grad()
     def sample(self, cues: Cues, times_s: tuple[float, ...] = (0.0,), cells: Tensor | slice = slice(None)) -> Tensor:
-        """[times, TRAJECTORIES, cells, SIZE] What the keyframe's cells show, so long after it. The noise is the same."""
+        """[times, TRAJECTORIES, cells, SIZE] What the cells show so long after the keyframe, from the same noise."""
         arrays = (torch.from_numpy(each)[None].to(self.calibration) for each in (cues.features, cues.cells))
         context = self.reader(*arrays)[0].flatten(1, 2)[:, cells].expand(TRAJECTORIES, -1, -1)
         noise = self._even_noise(context.shape[1]).to(context)

@@ -16,7 +16,7 @@ STEP_CELLS = 4
 
 
 class Riemannian:
-    """Flat in position, a sphere of wxyz quaternions, and flat in the logarithms of scales and the odds of fractions."""
+    """A sphere of wxyz quaternions; and flat in position, and in the logarithms of scales and of fractions' odds."""
 
     def chart(self, points: Tensor) -> Tensor:
         """Coordinates of about unit size, in which all factors but the sphere have straight geodesics."""
