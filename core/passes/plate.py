@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import cv2
 import numpy as np
 
-from ..avatar.colour import ramp, to_linear, to_srgb
+from ..avatar.colour import ramp, to_srgb
 from ..camera.pinhole import Pinhole
 from ..result import Result, Splats, Surroundings
 from ..surroundings.pictures import filled_in, resized
@@ -22,7 +22,7 @@ HOLE = 0.05, 0.3
 
 def drawn_plates(surroundings: Surroundings, frames: Iterable[Frame], hide_below: float) -> Iterator[np.ndarray]:
     """[height, width, 3] uint8 sRGB, from the Gaussians alone, for any camera."""
-    return (to_srgb(_whole(splats_of(surroundings, frame, hide_below), camera_of(frame))) for frame in frames)
+    return (_whole(splats_of(surroundings, frame, hide_below), camera_of(frame)) for frame in frames)
 
 
 def filmed_plates(result: Result, video: Video, frames: list[Frame], hide_below: float) -> Iterator[np.ndarray]:
@@ -40,9 +40,10 @@ def _cleaned(picture: np.ndarray, result: Result, frame: Frame, hide_below: floa
     coarse, fine = (_within(camera, longest) for longest in (MATTE_PX, FILL_PX))
     matte = matte_of(result, row, coarse, keep_others="others" in frame.moving_parts)
     fill = _whole(splats_of(result.surroundings, frame, hide_below), fine)
-    # What the Gaussians get wrong around the matte is carried into it, so that no seam shows.
-    errors = resized(to_linear(resized(picture, fine.size)) - fill, coarse.size)
-    fill = to_srgb(fill + resized(filled_in(errors, matte == 0), fine.size))
+    # What the Gaussians get wrong around the matte is carried into it, so that no seam shows. In linear light, an
+    # error on sunlit ground would blacken a shadow beside it.
+    errors = resized(picture, coarse.size).astype(np.float32) - resized(fill, coarse.size)
+    fill = cv2.add(fill, resized(filled_in(errors, matte == 0), fine.size), dtype=cv2.CV_8U)
     matte = resized(matte, size)
     return cv2.blendLinear(resized(fill, size), picture, matte, 1 - matte)
 
@@ -54,4 +55,4 @@ def _within(camera: Pinhole, longest_px: int) -> Pinhole:
 
 def _whole(splats: Splats, camera: Pinhole) -> np.ndarray:
     colour, alpha = drawn(splats, camera)
-    return filled_in(colour, ramp(alpha, *HOLE))
+    return to_srgb(filled_in(colour, ramp(alpha, *HOLE)))
