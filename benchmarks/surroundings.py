@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import tyro
 from scipy.special import erf
-from torch import from_numpy
 
 from ..core.perception.backbone import load_backbone
 from ..core.surroundings.prior.flow import LEAST_SPREAD, Prior
@@ -28,11 +27,12 @@ def ece(chances: np.ndarray, right: np.ndarray) -> float:
     return float(abs(np.bincount(bins, chances - right)).sum() / len(chances))
 
 
-def figures(verdicts: list[Verdict], travels: list[bool], prior: Prior, variance: dict[str, float]) -> list[float]:
-    errors, spreads, steps = (
-        np.concatenate([vars(each)[name] for each in verdicts]) for name in ("errors", "spreads", "right_steps")
+def figures(verdicts: list[Verdict], travels: list[bool], variance: dict[str, float]) -> list[float]:
+    errors, spreads, chances, steps = (
+        np.concatenate([vars(each)[name] for each in verdicts])
+        for name in ("errors", "spreads", "chances", "right_steps")
     )
-    right, chances = abs(errors) < RIGHT_DEPTH, prior.confidence(from_numpy(spreads)).numpy()
+    right = abs(errors) < RIGHT_DEPTH
     scores = np.array([(each.f_score, each.f_score_off_ground) for each in verdicts])
     return [
         *scores.mean(0),
@@ -73,8 +73,8 @@ def main(
             unprojected = Prior.sample if isinstance(prior, EuclideanFlow) else type(prior).sample
             validity[name].append(is_valid(unprojected(prior, shared.cues(scene.middle))).double().mean().item())
     print("| |", " | ".join(COLUMNS), "|", f"\n|{'---|' * (1 + len(COLUMNS))}")
-    for name, prior in priors.items():
-        row = figures(verdicts[name], travels, prior, json.loads((work / f"{name}.json").read_text()))
+    for name in variants:
+        row = figures(verdicts[name], travels, json.loads((work / f"{name}.json").read_text()))
         row.append(100 * (1 - float(np.mean(validity[name]))))
         print(f"| {name} |", " | ".join(f"{value:.3f}" for value in row), "|")
 

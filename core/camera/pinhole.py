@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ..raster import NEAREST_DEPTH, project
+from ..raster import NEAREST_DEPTH, project, rasterise
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,11 @@ class Pinhole:
         """[n, 2] and [n] -> [n, 3] in the world."""
         local = np.c_[(pixels - np.divide(self.size, 2)) / self.focal_px, np.ones(len(pixels))] * depths[:, None]
         return local @ self.T_world_camera[:3, :3].T + self.eye
+
+    def mesh_depths(self, vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
+        """[height, width] Infinite beside the mesh."""
+        nearest, _, depths = rasterise(self.project(vertices), faces, *self.size)
+        return np.where(nearest >= 0, depths, np.float32(np.inf))
 
     def map_of(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Where [height, width, 3] points lie in this picture, as `cv2.remap` takes it, and their depths."""

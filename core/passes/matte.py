@@ -9,9 +9,10 @@ from ..body.model import posed_vertices
 from ..camera.pinhole import Pinhole
 from ..perception.crops import onto_picture
 from ..result import Result, Splats, rows_of
+from ..surroundings.drawing import drawn
 from ..surroundings.moments import joined, moving_at, saddle_at
 from ..surroundings.pictures import blurred, grown
-from .drawing import drawn, mesh_depths
+from ..surroundings.shadow import cast_on_floor
 
 MARGIN, FEATHER = 0.05, 0.04
 """In withers heights at the horse's distance: how far the matte is whole around them, and then takes to fade."""
@@ -19,8 +20,6 @@ FAINTEST = 0.2
 """An alpha or a mask from which a pixel counts as covered."""
 NO_SHADOW = 0.97
 """A shade that is lighter leaves nothing to take out."""
-LOWEST_SUN = 0.1
-"""The sine of its elevation."""
 UP = np.array([0, 0, 1], np.float32)
 
 
@@ -29,8 +28,8 @@ def matte_of(result: Result, row: int, camera: Pinhole, keep_others: bool) -> np
     horse, evidence = result.horse, result.evidence
     vertices = posed_vertices(horse, result.motion, [row])[0]
     covered = drawn(_splats_to_cover(result, row, vertices, keep_others), camera)[1] > FAINTEST
-    for mesh in (vertices, _on_the_ground(vertices, UP)):  # it keeps the sky's light from the ground beneath it
-        covered |= np.isfinite(mesh_depths(mesh, horse.faces, camera))
+    for mesh in (vertices, cast_on_floor(vertices, UP)):  # it keeps the sky's light from the ground beneath it
+        covered |= np.isfinite(camera.mesh_depths(mesh, horse.faces))
     if evidence.presence[row]:
         window = evidence.crops[row] * camera.size[0] / result.footage.width
         covered |= onto_picture(evidence.masks[row], window, camera.size) > 255 * FAINTEST
@@ -51,10 +50,6 @@ def _splats_to_cover(result: Result, row: int, vertices: np.ndarray, keep_others
     if surroundings.others and not keep_others:
         parts.append(moving_at(surroundings.others, row))
     if surroundings.shades[row].min() < NO_SHADOW:
-        parts += [replace(part, means=_on_the_ground(part.means, sun)) for part in parts]
+        parts += [replace(part, means=cast_on_floor(part.means, sun)) for part in parts]
         parts.append(rows_of(static, unshadowed(static.means, vertices, result.horse.faces, sun) == 0))
     return joined(parts)
-
-
-def _on_the_ground(points: np.ndarray, towards_light: np.ndarray) -> np.ndarray:
-    return points - points[:, 2:] * towards_light / max(towards_light[2], LOWEST_SUN)

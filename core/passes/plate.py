@@ -8,9 +8,10 @@ import numpy as np
 from ..avatar.colour import ramp, to_srgb
 from ..camera.pinhole import Pinhole
 from ..result import Result, Splats, Surroundings
+from ..surroundings.drawing import drawn
 from ..surroundings.pictures import filled_in, resized
 from ..video import Video
-from .drawing import camera_of, drawn, splats_of
+from .drawing import camera_of, splats_of
 from .frames import Frame
 from .matte import matte_of
 

@@ -7,13 +7,12 @@ from ..camera.pinhole import Pinhole
 from .ground import ground_depths, on_floor
 from .pictures import filled_in, grown, resized
 from .relief import Relief
-from .seeds import Seeds, seeds_along, uncovered
+from .seeds import UNKNOWN_SPREAD, Seeds, seeds_along, uncovered
 
 CELL_PX, WIDTH = 12, 0.75
 SKIRT = 0.3
 """They go on beyond each side of the picture by this share of its longer side."""
 BEHIND = 1.04
-SPREAD = 3.0
 
 
 def seed_backing(relief: Relief, clean: np.ndarray, front: list[Seeds], behind: list[Seeds]) -> tuple[Seeds, Seeds]:
@@ -37,7 +36,7 @@ def seed_backing(relief: Relief, clean: np.ndarray, front: list[Seeds], behind: 
     def seeds_at(wanted: np.ndarray) -> Seeds:
         rays, ranges = camera.rays()[wanted], depths[wanted]
         normals, widths = np.where(standing[wanted, None], -rays, (0, 0, 1)), WIDTH * ranges / camera.focal_px
-        spreads = np.full(len(rays), SPREAD)
+        spreads = np.full(len(rays), UNKNOWN_SPREAD)
         return seeds_along(camera.eye, rays * ranges[:, None], normals, widths, colours[wanted], spreads)
 
     bare = uncovered(camera, front)

@@ -1,33 +1,26 @@
 """The surroundings' steps, in order."""
 
-from dataclasses import replace
-
 import numpy as np
-import torch
 
-from ..errors import HoofprintError
 from ..perception.backbone import load_backbone
 from ..perception.network import load_network
 from ..progress import Progress, silent
-from ..result import MovingSplats, Result, Splats, Surroundings
-from ..settings import format_frames
-from ..video import Video
+from ..result import Result, Surroundings
+from ..video import Video, check_appearance_frames
+from .confidence import with_confidence
 from .keyframes import choose_rows, read_keyframes
 from .moving import make_moving
-from .parallax import partners_of
 from .people import with_people
 from .prior.flow import load_prior
 from .static import make_static
-from .work import STAGE, Counted, Work
+from .work import STAGE, Work, counted
 
-__all__ = ["STAGE", "make_surroundings", "surroundings_of"]
+__all__ = ["STAGE", "fitted", "make_surroundings"]
 
-STEPS_PER_KEYFRAME, FEWEST_STEPS, MOVING_STEPS = 7, 40, 60
-SHORT_CLIP_STEPS = 300
-NO_PARALLAX = (
-    "The camera stays in one place, so the footage does not show depth. The surroundings' ground is the horse's floor, "
-    "and the depth of all else is a guess, as its confidence says."
-)
+STEPS_PER_KEYFRAME = 7
+SHORT_CLIP_STEPS, PHOTO_STEPS = 300, 40
+"""Few keyframes get the second each, up to the first in all."""
+SPAN_STEPS = 60
 
 
 def make_surroundings(
@@ -38,40 +31,21 @@ def make_surroundings(
     device: str = "cpu",
 ) -> Surroundings:
     """From the video that the result's horse and camera were fitted to. It needs no avatar."""
-    if not (allowed := video.rows_of(appearance_frames)):
-        raise HoofprintError(
-            f"{video.footage.path} has no frames in the appearance frames "
-            f"{format_frames(appearance_frames or slice(None))}. Choose a range within {video.footage.frame_range}."
-        )
-    rows = choose_rows(result.footage.times_s, allowed)
-    keyframes = [
-        each for each, _ in zip(read_keyframes(video, result, rows), Counted(rows, "keyframes", progress), strict=True)
-    ]
-    keyframes = [
-        each
-        for each, _ in zip(with_people(keyframes, load_network(device)), Counted(rows, "people", progress), strict=True)
-    ]
-    steps = max(STEPS_PER_KEYFRAME * len(rows), min(FEWEST_STEPS * len(rows), SHORT_CLIP_STEPS))
-    networks = load_backbone().to(device), load_prior(device)
-    return surroundings_of(Work(keyframes, result, *networks, steps, MOVING_STEPS, device, progress))
+    check_appearance_frames(video, appearance_frames)
+    rows = choose_rows(result.footage.times_s, video.rows_of(appearance_frames))
+    keyframes = list(counted(read_keyframes(video, result, rows), len(rows), "keyframes", progress))
+    keyframes = list(counted(with_people(keyframes, load_network(device)), len(rows), "people", progress))
+    steps = max(STEPS_PER_KEYFRAME * len(rows), min(PHOTO_STEPS * len(rows), SHORT_CLIP_STEPS))
+    work = Work(keyframes, result, load_backbone().to(device), load_prior(device), steps, SPAN_STEPS, device, progress)
+    return with_confidence(fitted(work), work.prior, keyframes)
 
 
-def surroundings_of(work: Work) -> Surroundings:
-    static = make_static(work)
-    rider, others = make_moving(work, static)
-
-    def sure(splats: Splats) -> Splats:
-        return replace(splats, confidence=work.prior.confidence(torch.from_numpy(splats.confidence)).numpy())
-
-    def sure_moving(moving: MovingSplats | None) -> MovingSplats | None:
-        return moving and replace(moving, first=sure(moving.first), last=sure(moving.last))
-
-    def on_each_frame(values: np.ndarray) -> np.ndarray:
-        rows = [keyframe.row for keyframe in work.keyframes]
-        frames = np.arange(len(work.result.footage.times_s))
-        return np.apply_along_axis(lambda each: np.interp(frames, rows, each), 0, values).astype(np.float32)
-
-    travels = any(partners_of(work.keyframes, index) for index in range(len(work.keyframes)))
-    exposures, shades = on_each_frame(static.exposures), on_each_frame(static.shades)
-    moving, notices = (sure_moving(rider), sure_moving(others)), () if travels else (NO_PARALLAX,)
-    return Surroundings(sure(static.splats), exposures, static.towards_sun, shades, *moving, notices)
+def fitted(work: Work) -> Surroundings:
+    """With spreads in place of confidence."""
+    static, rows = make_static(work), [keyframe.row for keyframe in work.keyframes]
+    frames = np.arange(len(work.result.footage.times_s))
+    exposures, shades = (
+        np.apply_along_axis(lambda column: np.interp(frames, rows, column), 0, values).astype(np.float32)
+        for values in (static.exposures, static.shades)
+    )
+    return Surroundings(static.splats, exposures, static.towards_sun, shades, *make_moving(work, static))

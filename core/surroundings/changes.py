@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from ..result import Splats
 from ..splatting import Gaussians
-from .moments import as_gaussians
+from .drawing import as_gaussians
 
 SLIDE, RECEDE, STRETCH, TWIST, OPACITY, COLOUR = slice(0, 2), 2, slice(3, 5), 5, 6, slice(7, 10)
 SIZE = 10

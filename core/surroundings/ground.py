@@ -4,8 +4,8 @@ import numpy as np
 
 from ..camera.pinhole import Pinhole
 
-FARTHEST_M = 300.0
-"""The sky lies here."""
+FARTHEST_M, SKY = 300.0, 0.7
+"""The sky is put here, and whatever lies beyond this share of that is taken for sky."""
 LOWEST_EYE_M = 0.1
 
 

@@ -10,7 +10,6 @@ import numpy as np
 from ..body.model import posed_vertices
 from ..camera.pinhole import Pinhole
 from ..perception.crops import onto_picture
-from ..raster import rasterise
 from ..result import Result
 from ..video import Video
 from .moments import saddle_at
@@ -19,7 +18,7 @@ from .pictures import grown, resized
 WORKING_SIDE_PX = 640
 RATE_HZ = 8
 FEWEST, MOST = 32, 480
-"""Keyframes, where there are as many frames. Each takes about 3 MB."""
+"""Keyframes, where there are as many frames. Each takes about 4 MB."""
 MISFIT = 0.035
 """In withers heights: how far the horse may reach beyond both its mesh and its mask."""
 
@@ -82,11 +81,9 @@ def read_keyframes(video: Video, result: Result, rows: list[int]) -> Iterator[Ke
         picture = cv2.resize(picture, size, interpolation=cv2.INTER_CUBIC)
         shrink = size[0] / result.footage.width
         camera = Pinhole(result.camera.T_world_camera[row], shrink * float(result.camera.focal_px[row]), size)
-        shown = (onto_picture(evidence.masks[row], shrink * evidence.crops[row], size) > 127) & bool(
-            evidence.presence[row]
-        )
-        faces, _, depths = rasterise(camera.project(posed_vertices(horse, result.motion, [row])[0]), horse.faces, *size)
-        depths = np.where(faces >= 0, depths, np.inf).astype(np.float16)
+        mask = evidence.masks[row] * bool(evidence.presence[row])
+        shown = onto_picture(mask, shrink * evidence.crops[row], size) > 127
+        depths = camera.mesh_depths(posed_vertices(horse, result.motion, [row])[0], horse.faces)
         time_s, nobody = float(result.footage.true_times_s[row]), np.zeros_like(shown)
         yield Keyframe(row, time_s, camera, picture, shown, depths, nobody, seat, horse.withers_height)
 

@@ -1,21 +1,14 @@
-"""Stored surroundings at one frame, as the rasteriser takes them."""
+"""Stored surroundings at one frame."""
 
 from dataclasses import replace
 
 import numpy as np
-import torch
 from scipy.spatial.transform import Rotation
-from torch import Tensor
 
 from ..avatar.light import unshadowed
 from ..body.model import posed_skeleton
 from ..body.skeleton import JOINT_NAMES, SADDLE_JOINT
-from ..camera.pinhole import Pinhole
 from ..result import MovingSplats, Result, Splats, Surroundings, rows_of
-from ..splatting import Gaussians, render
-
-BLUR_PX2 = 0.05
-"""About what Blender draws."""
 
 
 def static_at(surroundings: Surroundings, row: int, caster: tuple[np.ndarray, np.ndarray] | None = None) -> Splats:
@@ -51,27 +44,3 @@ def transformed(splats: Splats, transform: np.ndarray) -> Splats:
 
 def joined(parts: list[Splats]) -> Splats:
     return Splats(**{name: np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])})
-
-
-def seen_by(camera: Pinhole, splats: Splats, values: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
-    """Their premultiplied colours, or else any [splats, channels] values, and the alpha."""
-    shown = in_view(camera, splats)
-    gaussians = as_gaussians(rows_of(splats, shown))
-    if values is not None:
-        gaussians = replace(gaussians, colours=torch.tensor(values[shown], dtype=torch.float32))
-    picture, alpha = draw(gaussians, camera)
-    return picture.contiguous().numpy(), alpha.contiguous().numpy()
-
-
-def in_view(camera: Pinhole, splats: Splats) -> np.ndarray:
-    """The indices of those that may reach into the picture."""
-    return np.flatnonzero(camera.sees(splats.means, 3 * splats.scales[:, 0] + splats.scales[:, 1]))
-
-
-def draw(gaussians: Gaussians, camera: Pinhole) -> tuple[Tensor, Tensor]:
-    return render(gaussians, torch.tensor(camera.T_world_camera), camera.focal_px, camera.size, BLUR_PX2)
-
-
-def as_gaussians(splats: Splats) -> Gaussians:
-    arrays = splats.means, splats.quats, splats.scales, splats.colours[:, :3], splats.colours[:, 3]
-    return Gaussians(*(torch.tensor(array, dtype=torch.float32) for array in arrays))

@@ -34,7 +34,7 @@ def spans_of(count: int) -> list[range]:
 def rider_depths(keyframe: Keyframe, matte: np.ndarray) -> np.ndarray:
     """[height, width] Upright on the seat, and with the legs outside the horse."""
     seat, height = keyframe.camera.project(keyframe.seat[None])[0, 2], keyframe.withers_height
-    flank = cv2.erode(keyframe.horse_depths.astype(np.float32), np.ones((5, 5))) - CLEARANCE * height
+    flank = cv2.erode(keyframe.horse_depths, np.ones((5, 5))) - CLEARANCE * height
     nearest = np.minimum(seat - _bulge(keyframe, matte), flank).clip(max(seat - LONGEST_LEG * height, 0.1))
     return np.minimum(nearest, blurred(nearest, 1 + 0.05 * keyframe.horse_px))
 

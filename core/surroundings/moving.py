@@ -6,8 +6,9 @@ import numpy as np
 
 from ..body.model import posed_vertices
 from ..result import MovingSplats, Splats
+from .drawing import drawn_with_depths
 from .mattes import Mattes, mattes_of, shadows_on_floor
-from .moments import saddle_at, seen_by, transformed
+from .moments import saddle_at, transformed
 from .movers import FEWEST_PIXELS, RIDER_SPREAD, foresee, in_sight, rider_depths, seed_moving, spans_of, strung_together
 from .moving_fit import Moment, fit_moving
 from .pictures import grown
@@ -47,13 +48,10 @@ def make_moving(work: Work, static: Static) -> tuple[MovingSplats | None, Moving
 def _compared(work: Work, static: Static, index: int) -> _Comparison:
     keyframe, splats, horse = work.keyframes[index], static.splats, work.result.horse
     camera, (gain, haze) = keyframe.camera, static.exposures[index]
-    depths = (splats.means - camera.eye) @ camera.T_world_camera[:3, 2]
-    values, alpha = seen_by(camera, splats, np.c_[splats.colours[:, :3], 1 / depths.clip(0.1)])
-    values = values / alpha[..., None].clip(1e-3)
-    vertices = posed_vertices(horse, work.result.motion, [keyframe.row])[0]
+    colours, _, depths = drawn_with_depths(splats, camera, splats.colours[:, :3])
+    vertices, behind = posed_vertices(horse, work.result.motion, [keyframe.row])[0], colours * gain + haze
     shadow = shadow_in(camera, vertices, horse.faces, static.towards_sun)
-    behind = values[..., :3] * gain + haze
-    return _Comparison(index, behind, 1 / values[..., 3].clip(1e-3), mattes_of(keyframe, behind, shadow))
+    return _Comparison(index, behind, depths, mattes_of(keyframe, behind, shadow))
 
 
 def _rider(work: Work, compared: list[_Comparison], middle: int) -> list[Splats]:

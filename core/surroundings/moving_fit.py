@@ -14,8 +14,8 @@ from ..result import Splats
 from ..splatting import Gaussians
 from .changes import SIZE, Canonical, encoded, mismatch, stored
 from .deformation import Deformation
+from .drawing import draw
 from .keyframes import Keyframe
-from .moments import draw
 from .parallax import optical_flow
 from .pictures import grown, looked_up, pixel_grid
 

@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 from .changes import BLACK
-from .ground import floor_along, on_floor
+from .ground import FARTHEST_M, SKY, floor_along, on_floor
 from .pictures import resized
 from .relief import Relief
-from .seeds import Seeds, seeds_along, uncovered
+from .seeds import UNKNOWN_SPREAD, Seeds, seeds_along, uncovered
 
 CELLS_PX = (16, 8, 4, 2)
 DETAIL = 0.016
@@ -37,6 +37,7 @@ def seed_anchor(
     depths = np.where(ground, floor_along(camera, rays), surface[at])
     normals = np.where(ground[:, None], (0, 0, 1), relief.normals[at] - TO_CAMERA * rays)
     spreads = np.where(known, relief.spreads, relief.spreads.clip(UNSEEN_SPREAD))[at]
+    spreads[depths > SKY * FARTHEST_M] = UNKNOWN_SPREAD
     widths = WIDTH * sides * depths / camera.focal_px
     seeds = seeds_along(camera.eye, rays * depths[:, None], normals, widths, colours, spreads)
     parallax = relief.parallax

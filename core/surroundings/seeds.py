@@ -7,9 +7,12 @@ import numpy as np
 from ..camera.pinhole import Pinhole
 from ..result import Splats
 from .discs import discs
-from .moments import joined, seen_by
+from .drawing import drawn
+from .moments import joined
 
 OPACITY = 0.97
+UNKNOWN_SPREAD = 3.0
+"""For what has no depth that could be right: the sky, and the backing."""
 JITTER = 0.003
 """Of depth. Neighbours then keep their order while the camera turns."""
 COVERED, MAGNIFIED = 0.9, 2.0
@@ -57,5 +60,5 @@ def uncovered(camera: Pinhole, earlier: list[Seeds]) -> np.ndarray:
     then, now = (
         np.linalg.norm(each, axis=1, keepdims=True) for each in (seeds.sights, seeds.splats.means - camera.eye)
     )
-    magnification, alpha = seen_by(camera, seeds.splats, then / now)
+    magnification, alpha = drawn(seeds.splats, camera, then / now)
     return (alpha < COVERED) | (magnification[..., 0] > MAGNIFIED)

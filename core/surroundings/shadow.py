@@ -7,7 +7,7 @@ from scipy.ndimage import median_filter
 
 from ..avatar.colour import to_linear
 from ..camera.pinhole import Pinhole
-from ..raster import coarsened, rasterise
+from ..raster import coarsened
 from .keyframes import Keyframe
 from .pictures import resized
 
@@ -63,8 +63,11 @@ def find_shades(sightings: list[Sighting], faces: np.ndarray, towards_sun: np.nd
 
 def shadow_in(camera: Pinhole, vertices: np.ndarray, faces: np.ndarray, towards_sun: np.ndarray) -> np.ndarray:
     """[height, width] True where a mesh's shadow falls on the floor."""
-    on_floor = vertices - vertices[:, 2:] * (towards_sun / towards_sun[2])
-    return rasterise(camera.project(on_floor), faces, *camera.size)[0] >= 0
+    return np.isfinite(camera.mesh_depths(cast_on_floor(vertices, towards_sun), faces))
+
+
+def cast_on_floor(points: np.ndarray, towards_light: np.ndarray) -> np.ndarray:
+    return points - points[:, 2:] * (towards_light / max(towards_light[2], float(np.sin(LOWEST))))
 
 
 def _small(sighting: Sighting) -> tuple[Pinhole, np.ndarray, np.ndarray, np.ndarray]:

@@ -11,8 +11,9 @@ from ..camera.pinhole import Pinhole
 from ..result import Splats
 from .backing import seed_backing
 from .cleaning import clean_picture, estimate_gains
+from .drawing import drawn, in_view
 from .mattes import mattes_of
-from .moments import in_view, joined, seen_by
+from .moments import joined
 from .occlusion import ordered_by_horse
 from .pictures import grown, resized
 from .relief import agreed, choose_anchors, enlarged, relief_of
@@ -47,8 +48,8 @@ def make_static(work: Work) -> Static:
     for keyframe, static, vertices in sightings:
         mattes = mattes_of(keyframe, to_linear(static), shadow_in(keyframe.camera, vertices, faces, towards_sun))
         moving = grown(mattes.rider | mattes.others | mattes.shadow, 2) | keyframe.covered
-        targets.append(Target(keyframe, ~moving, in_view(keyframe.camera, seeds.splats)))
-    splats, exposures = fit_static(seeds, targets, gains, work.counted(range(work.static_steps), "static"), work.device)
+        targets.append(Target(keyframe, ~moving, in_view(seeds.splats, keyframe.camera)))
+    splats, exposures = fit_static(seeds, targets, gains, work)
 
     sightings = [
         each._replace(static=_picture_of(splats, each.keyframe.camera.with_width(WIDTH_PX), *exposure))
@@ -80,5 +81,4 @@ def _seeded(work: Work, gains: np.ndarray) -> tuple[Seeds, Seeds]:
 
 
 def _picture_of(splats: Splats, camera: Pinhole, gain: np.ndarray, haze: np.ndarray) -> np.ndarray:
-    picture, alpha = seen_by(camera, splats)
-    return to_srgb(gain * picture / alpha[..., None].clip(1e-3) + haze)
+    return to_srgb(gain * drawn(splats, camera)[0] + haze)

@@ -1,6 +1,5 @@
 """Test-time optimisation of the static Gaussians, and of the camera's exposure, one keyframe at a step."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,9 +9,10 @@ from torch import Tensor, nn
 from ..avatar.colour import to_linear
 from ..result import Splats, rows_of
 from .changes import RECEDE, SIZE, Canonical, encoded, mismatch, stored
+from .drawing import draw
 from .keyframes import Keyframe
-from .moments import draw
 from .seeds import Seeds
+from .work import Work
 
 RATE, LAST_RATE, EXPOSURE_RATE = 0.09, 0.012, 0.01
 TOLERANCE = 0.08
@@ -31,10 +31,9 @@ class Target:
     """The indices of the Gaussians in view."""
 
 
-def fit_static(
-    seeds: Seeds, targets: list[Target], gains: np.ndarray, steps: Collection[int], device: str
-) -> tuple[Splats, np.ndarray]:
+def fit_static(seeds: Seeds, targets: list[Target], gains: np.ndarray, work: Work) -> tuple[Splats, np.ndarray]:
     """Also returns [keyframes, 2, 3] exposures. `confidence` still holds the spread."""
+    steps, device = range(work.static_steps), work.device
     spreads, nearness, precision = (
         torch.from_numpy(each).to(device) for each in (seeds.splats.confidence, seeds.nearness, seeds.precision)
     )
@@ -55,7 +54,7 @@ def fit_static(
         return torch.stack([first_gains[indices] * logs.exp(), 0.1 * hazes], dim=-2)
 
     order = np.concatenate([rng.permutation(len(targets)) for _ in range(len(steps) // len(targets) + 1)])
-    for step in steps:
+    for step in work.counted(steps, "static"):
         target = targets[index := order[step]]
         shown, still = (torch.from_numpy(each).to(device) for each in (target.shown, target.still))
         change, (gain, haze) = changes(shown), exposure_of(torch.tensor(index, device=device))

@@ -1,6 +1,6 @@
 """What all steps share: the keyframes, the solve, the networks, the effort that is asked for, and progress."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -18,27 +18,6 @@ Item = TypeVar("Item")
 STAGE = "Building the surroundings"
 PARTS = {"keyframes": 3, "people": 5, "prior": 8, "seeds": 14, "targets": 10, "static": 45, "moving": 15}
 """In order, with their rough percentages of the time."""
-
-
-@dataclass(frozen=True)
-class Counted(Collection[Item]):
-    """Items that report progress through one of `PARTS` as they are gone through."""
-
-    items: Sequence[Item]
-    part: str
-    progress: Progress
-
-    def __len__(self) -> int:
-        return len(self.items)
-
-    def __contains__(self, item: object) -> bool:
-        return item in self.items
-
-    def __iter__(self) -> Iterator[Item]:
-        before = sum(list(PARTS.values())[: list(PARTS).index(self.part)])
-        for index, item in enumerate(self.items):
-            self.progress(STAGE, 10 * before + 10 * PARTS[self.part] * index // len(self), 1000)
-            yield item
 
 
 @dataclass(frozen=True)
@@ -61,5 +40,13 @@ class Work:
     def cues(self, index: int) -> Cues:
         return gather_cues(self.keyframes, index, self.track, self.backbone)
 
-    def counted(self, items: Sequence[Item], part: str) -> Counted[Item]:
-        return Counted(items, part, self.progress)
+    def counted(self, items: Sequence[Item], part: str) -> Iterator[Item]:
+        return counted(items, len(items), part, self.progress)
+
+
+def counted(items: Iterable[Item], total: int, part: str, progress: Progress) -> Iterator[Item]:
+    """Report progress through one of `PARTS` as the items are gone through."""
+    before = sum(list(PARTS.values())[: list(PARTS).index(part)])
+    for index, item in enumerate(items):
+        progress(STAGE, 10 * before + 10 * PARTS[part] * index // total, 1000)
+        yield item

@@ -6,11 +6,11 @@ import numpy as np
 import torch
 
 from hoofprint.core.body.model import posed_vertices
-from hoofprint.core.passes.drawing import BLUR_PX2
 from hoofprint.core.result import MovingSplats, Splats, Surroundings
 from hoofprint.core.result_file import save_result
 from hoofprint.core.splatting import render
-from hoofprint.core.surroundings.moments import as_gaussians, joined, moving_at, saddle_at, static_at
+from hoofprint.core.surroundings.drawing import BLUR_PX2, as_gaussians
+from hoofprint.core.surroundings.moments import joined, moving_at, saddle_at, static_at
 
 ROW = 5
 """The one that is drawn."""

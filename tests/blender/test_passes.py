@@ -17,7 +17,7 @@ from hoofprint.core.avatar.colour import to_linear, to_srgb
 from hoofprint.core.body.model import posed_vertices
 from hoofprint.core.camera.pinhole import Pinhole
 from hoofprint.core.errors import HoofprintError
-from hoofprint.core.passes.drawing import drawn, mesh_depths
+from hoofprint.core.surroundings.drawing import drawn
 from hoofprint.core.surroundings.moments import joined, moving_at, saddle_at, static_at
 from hoofprint.core.video import open_video
 from hoofprint.operators import api
@@ -50,7 +50,7 @@ def filmed(surrounded, tmp_path_factory):
         movers = moving_at(around.rider, row, saddle_at(surrounded, [row])[0]), moving_at(around.others, row)
         caster, camera = (vertices, surrounded.horse.faces), camera_at(surrounded, row)
         picture = drawn(joined([static_at(around, row, caster), *movers]), camera)[0]
-        picture[np.isfinite(mesh_depths(*caster, camera))] = 0
+        picture[np.isfinite(camera.mesh_depths(*caster))] = 0
         Image.fromarray(to_srgb(picture + random.normal(0, 0.005, picture.shape))).save(folder / f"{row}.png")
     return replace(surrounded, footage=open_video(folder).footage, avatar=None)
 
@@ -111,7 +111,7 @@ def test_depths_are_metres_along_the_axis(horse, filmed, scene, tmp_path):
     whole = depths_in(*api.finish(depth_pass(scene, horse, tmp_path / "a.exr", ONE)))
     bare = depths_in(*api.finish(depth_pass(scene, horse, tmp_path / "b.exr", ONE, static_only=True)))
     vertices = posed_vertices(filmed.horse, filmed.motion, [ROW])[0] - np.float32([0.7, 0, 0])
-    of_horse = mesh_depths(vertices, filmed.horse.faces, camera)
+    of_horse = camera.mesh_depths(vertices, filmed.horse.faces)
     on_horse = np.isfinite(of_horse)
     assert np.median(np.abs(whole - of_horse)[on_horse]) < 1e-3 and np.median((bare - of_horse)[on_horse]) > 1
     assert np.abs(np.median(camera.points(bare)[-15:, :, 2])) < 0.06  # the ground

@@ -25,19 +25,27 @@ from .scenes import Scene, Truth, random_scene
 
 SAME_SURFACE = 0.1
 """In the logarithm of depth."""
+THINNEST_PX = 8
+"""Of a cell's."""
 PITCH_ERROR, AIM_ERROR_PX, TRAVEL_ERROR = np.radians(0.35), 0.2, 0.1
 """Of a solved camera."""
 
 
 def example_of(keyframe: Keyframe, cues: Cues, truth: Truth, times_s: np.ndarray) -> dict[str, np.ndarray]:
-    """A cell's Gaussian lies on the surface at its median depth. `truth.shifts` are those at `times_s` from now."""
+    """`truth.shifts` are those at `times_s` from now.
+
+    A cell's Gaussian lies at its median depth, unless something thin, such as a rail, stands well before that.
+    """
     camera, shape = cues.camera, cues.references.shape
-    pixel_depths = _by_cell(np.log(truth.depths))
-    median = np.argsort(pixel_depths, axis=1)[:, CELL_PX**2 // 2]
-    cells = np.arange(len(median))
-    on_surface = abs(pixel_depths - pixel_depths[cells, median][:, None]) < SAME_SURFACE
-    on_floor = _by_cell(abs(np.log(truth.depths / ground_depths(keyframe.camera))) < 1e-3)[cells, median]
-    depths = np.where(on_floor, ground_depths(camera).ravel(), np.exp(pixel_depths[cells, median]))
+    logs, floors = (
+        _by_cell(np.log(truth.depths)),
+        _by_cell(abs(np.log(truth.depths / ground_depths(keyframe.camera))) < 1e-3),
+    )
+    cells, (near, median) = np.arange(len(logs)), logs.argsort(1)[:, [THINNEST_PX, CELL_PX**2 // 2]].T
+    thin = (logs[cells, near] < logs[cells, median] - 1.5 * SAME_SURFACE) & ~floors[cells, near]
+    chosen = np.where(thin, near, median)
+    on_surface = abs(logs - logs[cells, chosen][:, None]) < SAME_SURFACE
+    depths = np.where(floors[cells, chosen], ground_depths(camera).ravel(), np.exp(logs[cells, chosen]))
 
     def mean(picture: np.ndarray) -> np.ndarray:
         return (_by_cell(picture) * on_surface[..., None]).sum(1) / on_surface.sum(1)[:, None]
@@ -48,7 +56,7 @@ def example_of(keyframe: Keyframe, cues: Cues, truth: Truth, times_s: np.ndarray
     fractions = np.c_[on_surface.mean(1), colours].clip(0.02, 0.98)
 
     points, grid = camera.points(depths.reshape(shape)).reshape(-1, 3), []
-    for shift in (0, *(_by_cell(each)[cells, median] for each in truth.shifts)):
+    for shift in (0, *(_by_cell(each)[cells, chosen] for each in truth.shifts)):
         x, y, depth = camera.project(points + shift).T
         grid.append(np.c_[x / STEP_CELLS, y / STEP_CELLS, np.log(depth.clip(0.1))])
     positions = np.c_[np.zeros((len(depths), 2)), np.log(depths / cues.references.ravel())]

@@ -6,12 +6,14 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ...core.perception.backbone import Backbone
-from ...core.result import Surroundings
-from ...core.surroundings.build import surroundings_of
+from ...core.result import Splats, Surroundings
+from ...core.surroundings.build import fitted
+from ...core.surroundings.confidence import with_confidence
 from ...core.surroundings.cues import Cues
-from ...core.surroundings.ground import FARTHEST_M
-from ...core.surroundings.moments import joined, moving_at, seen_by
-from ...core.surroundings.prior.flow import LEAST_SPREAD, Prior
+from ...core.surroundings.drawing import drawn_with_depths
+from ...core.surroundings.ground import FARTHEST_M, SKY
+from ...core.surroundings.moments import joined, moving_at
+from ...core.surroundings.prior.flow import Prior
 from ...core.surroundings.work import Work
 from .scenes import Scene
 
@@ -21,6 +23,7 @@ RIGHT_DEPTH = 0.1
 """In its logarithm. `Splats.confidence` is the chance of this."""
 NEAR_SURFACE = 0.05
 """Of a point's distance from the camera."""
+OFF_GROUND_M = 0.1
 MOVING_M, RIGHT_STEP, RIGHT_STEP_M = 0.03, 0.3, 0.02
 """A point's step to the next keyframe is right within this share of its length, and so much more."""
 
@@ -32,8 +35,9 @@ class Verdict:
     right_steps: np.ndarray
     """For each pixel of something that moves."""
     errors: np.ndarray
-    """For each Gaussian that shows, of the logarithm of its depth."""
+    """For each Gaussian that shows and is not rightly sky, of the logarithm of its depth."""
     spreads: np.ndarray
+    chances: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -53,41 +57,40 @@ class SharedWork(Work):
 
 
 def judged(scene: Scene, work: Work, prior: Prior) -> Verdict:
-    return verdict_on(surroundings_of(replace(work, prior=prior)), scene, prior)
-
-
-def verdict_on(surroundings: Surroundings, scene: Scene, prior: Prior) -> Verdict:
     keyframe, truth, row = scene.keyframes[scene.middle], scene.truth, scene.middle
-    camera, clear, others = keyframe.camera, ~keyframe.covered, surroundings.others
-    splats, steps = surroundings.static, np.zeros_like(surroundings.static.means)
-    if others:
-        now, soon = moving_at(others, row), moving_at(others, row + 0.5)
-        splats, steps = joined([splats, now]), np.vstack([steps, 2 * (soon.means - now.means)])
-    x, y, depths = camera.project(splats.means).T
-    values, alpha = seen_by(camera, splats, np.c_[1 / depths.clip(0.1), steps])
-    values = values / alpha[..., None].clip(1e-3)
-    drawn = 1 / values[..., 0].clip(1 / FARTHEST_M)
+    camera, clear, raw = keyframe.camera, ~keyframe.covered, fitted(replace(work, prior=prior))
+    spreads = _at(raw, row)[0].confidence
+    splats, steps = _at(with_confidence(raw, prior, scene.keyframes), row)
+    steps, _, drawn = drawn_with_depths(splats, camera, steps)
 
     ours, theirs = camera.points(drawn) - camera.eye, camera.points(truth.depths) - camera.eye
-    solid, real = clear & (np.linalg.norm(ours, axis=2) < 0.8 * FARTHEST_M), clear & ~truth.sky
+    solid, real = clear & (drawn < SKY * FARTHEST_M), clear & ~truth.sky
     precise, recalled = _near(ours[solid], theirs[real]), _near(theirs[real], ours[solid])
-    raised = [points[..., 2] + camera.eye[2] > 0.1 for points in (ours[solid], theirs[real])]
+    raised = [points[..., 2] + camera.eye[2] > OFF_GROUND_M for points in (ours[solid], theirs[real])]
     lengths = np.linalg.norm(true_steps := truth.shifts[row + 1], axis=2)
-    right_steps = np.linalg.norm(values[..., 1:] - true_steps, axis=2) < RIGHT_STEP * lengths + RIGHT_STEP_M
+    right_steps = np.linalg.norm(steps - true_steps, axis=2) < RIGHT_STEP * lengths + RIGHT_STEP_M
 
     shown = np.flatnonzero(camera.sees(splats.means))
-    pixels = y[shown].astype(int), x[shown].astype(int)
-    visible = clear[pixels] & (depths[shown] < (1 + RIGHT_DEPTH) * drawn[pixels])
-    slope, offset = prior.calibration.tolist()
-    chances = splats.confidence[shown].astype(float)
-    spreads = np.exp((np.log(chances / (1 - chances)) - offset) / slope) - LEAST_SPREAD
+    x, y, depths = camera.project(splats.means[shown]).T
+    pixels = tuple(np.minimum(each.astype(int), side - 1) for each, side in zip((y, x), drawn.shape, strict=True))
+    counted = (solid | real)[pixels] & (depths < (1 + RIGHT_DEPTH) * drawn[pixels])
     return Verdict(
         _f_score(precise, recalled),
         _f_score(precise[raised[0]], recalled[raised[1]]),
         right_steps[clear & (lengths > MOVING_M)],
-        np.log(depths[shown] / truth.depths[pixels])[visible],
-        spreads[visible].clip(0),
+        np.log(depths / truth.depths[pixels])[counted],
+        spreads[shown][counted],
+        splats.confidence[shown][counted],
     )
+
+
+def _at(surroundings: Surroundings, row: int) -> tuple[Splats, np.ndarray]:
+    """All but the rider, and their steps to the next row."""
+    static = surroundings.static
+    if not surroundings.others:
+        return static, 0 * static.means
+    now, soon = (moving_at(surroundings.others, moment) for moment in (row, row + 0.5))
+    return joined([static, now]), np.vstack([0 * static.means, 2 * (soon.means - now.means)])
 
 
 def _near(points: np.ndarray, others: np.ndarray) -> np.ndarray:

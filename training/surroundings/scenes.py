@@ -125,8 +125,7 @@ def _walker(place: np.ndarray, speed: float, seed: int, time_s: float) -> Surfac
 def _depths_of(surface: Surface | None, camera: Pinhole) -> np.ndarray:
     if surface is None:
         return np.full(camera.size[::-1], np.inf, np.float32)
-    faces, _, depths = rasterise(camera.project(WITHERS_HEIGHT_M * surface.vertices), surface.faces, *camera.size)
-    return np.where(faces >= 0, depths, np.inf)
+    return camera.mesh_depths(WITHERS_HEIGHT_M * surface.vertices, surface.faces)
 
 
 def _truth_of(meshes: list[Surface], keyframe: Keyframe) -> Truth:

@@ -13,9 +13,9 @@ from ...core.perception.backbone import load_backbone
 from ...core.perception.network import load_network
 from ...core.result_file import RESULT_SUFFIX, load_result
 from ...core.surroundings.cues import Cue, cue_size
+from ...core.surroundings.drawing import drawn_with_depths
 from ...core.surroundings.ground import ground_depths
 from ...core.surroundings.keyframes import read_keyframes
-from ...core.surroundings.moments import seen_by
 from ...core.surroundings.people import with_people
 from ...core.surroundings.prior.manifold import DEPTH
 from ...core.surroundings.static import make_static
@@ -42,8 +42,7 @@ def teach(result_file: Path, folder: Path, device: str) -> None:
     splats = make_static(work).splats
     for index in range(0, len(keyframes), STRIDE):
         cues, camera = work.cues(index), keyframes[index].camera
-        nearness, alpha = seen_by(camera, splats, 1 / camera.project(splats.means)[:, 2:].clip(0.1))
-        depths, floor = alpha.clip(1e-3) / nearness[..., 0].clip(1e-6), ground_depths(camera)
+        depths, floor = drawn_with_depths(splats, camera, splats.colours[:, :0])[2], ground_depths(camera)
         on_floor = depths > 0.95 * floor
         normals = np.where(on_floor[..., None], np.float32([0, 0, 1]), -unit(camera.rays()))
         truth = Truth(
