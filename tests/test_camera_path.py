@@ -117,6 +117,14 @@ def test_parallax_gives_the_ground():
     assert path.ground[3] / path.positions[-1, 0] == pytest.approx(HEIGHT / 6, rel=0.02)
 
 
+def test_a_sway_is_too_small_for_a_plane_but_gives_the_distance_of_the_hooves():
+    tracks, _, positions = film(x=0.05 * np.sin(3 * TIMES), yaws=0.1 * TIMES)
+    path = solved(tracks, focal_mm=FOCAL / SIZE[0] * 36)
+    metres = np.linalg.norm(positions) / np.linalg.norm(path.positions)
+    assert path.ground is None
+    assert metres / np.nanmedian(path.hoof_nearness) == pytest.approx(HEIGHT * FOCAL / 100, rel=0.1)
+
+
 def video_of(pictures, folder):
     for number, picture in enumerate(pictures):
         cv2.imwrite(str(folder / f"{number:03}.png"), picture)

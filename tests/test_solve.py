@@ -271,3 +271,11 @@ def test_a_horse_whose_legs_never_show_stands(frames):
     solved = take.solve()
     assert take.motion.contacts.all()
     assert solved[:, take.horse.withers_vertex, 2].min() > 0.93 * HEIGHT_M
+
+
+def test_a_short_path_takes_its_scale_from_the_distance_of_the_hooves():
+    take = Take("trot", 32)
+    sway = np.outer(np.linspace(0, 0.1, 32), (1, 0, 0))
+    depths = ((take.vertices.mean(1) - take.cameras[:, :3, 3]) * take.cameras[:, :3, 2]).sum(1)
+    take.solve(camera=replace(take.path(tracked=False), positions=7 * sway, hoof_nearness=1 / (7 * depths)))
+    assert np.linalg.norm(np.ptp(take.camera.T_world_camera[:, :3, 3], axis=0)) == pytest.approx(0.1, rel=0.25)

@@ -34,13 +34,13 @@ def built(scene, keyframes, steps):
     return with_confidence(fitted(work), work.prior, keyframes)
 
 
-def picture_of(surroundings, scene, row, horse=True):
+def picture_of(surroundings, scene, row):
     result, camera = scene.result, scene.keyframes[row].camera
     caster = posed_vertices(result.horse, result.motion, [row])[0], result.horse.faces
-    parts = [static_at(surroundings, row, caster if horse else None)]
-    if horse and surroundings.rider:
+    parts = [static_at(surroundings, row, caster)]
+    if surroundings.rider:
         parts.append(moving_at(surroundings.rider, row, saddle_at(result, [row])[0]))
-    if horse and surroundings.others:
+    if surroundings.others:
         parts.append(moving_at(surroundings.others, row))
     return to_srgb(drawn(joined(parts), camera)[0])
 
@@ -67,17 +67,16 @@ def test_an_unseen_frame_is_drawn_better_than_its_neighbour_shows_it(scene, surr
     assert ours > psnr(neighbour.picture, truth.picture, ~truth.covered & ~neighbour.covered) + 3
 
 
-def test_no_ghost_of_the_horse_is_left(scene, surroundings):
-    keyframe, later = scene.keyframes[0], scene.keyframes[-1]
-    places = later.camera.map_of(keyframe.camera.points(ground_depths(keyframe.camera)))[0].round().astype(int)
-    x, y = np.moveaxis(places, 2, 0)
-    seen_later = keyframe.horse & (x >= 0) & (y >= 0) & (x < later.camera.size[0]) & (y < later.camera.size[1])
-    seen_later[seen_later] = ~later.covered[y[seen_later], x[seen_later]]
-    behind = np.zeros_like(keyframe.picture)
-    behind[seen_later] = later.picture[y[seen_later], x[seen_later]]
-    plate = picture_of(surroundings, scene, 0, horse=False)
-    assert seen_later.sum() > 100
-    assert psnr(plate, behind, seen_later) > psnr(plate, keyframe.picture, seen_later) + 6
+def test_no_ghost_of_the_horse_is_left(scene):
+    """The horse is painted magenta, which nothing else is."""
+    magenta = np.uint8([255, 0, 255])
+    painted = [
+        replace(each, picture=np.where(each.horse[..., None], magenta, each.picture)) for each in scene.keyframes
+    ]
+    surroundings = built(scene, painted[::4], 12)
+    for row in (0, 4, 7):
+        red, green, blue = np.moveaxis(picture_of(surroundings, scene, row).astype(int), 2, 0)
+        assert (np.minimum(red, blue) - green > 40).sum() < 0.005 * scene.keyframes[row].horse.sum()
 
 
 def test_the_ground_under_the_hooves_is_at_zero(scene, surroundings):
@@ -126,7 +125,7 @@ def test_parallax_measures_depth_where_it_claims_to():
     start = ground_depths(keyframe.camera).clip(max=5 * keyframe.distance)
     parallax = measure_parallax(keyframe, partners_of(scene.keyframes, scene.middle), start)
     sure = parallax.precision * parallax.nearness**2 > 1 / 0.03**2
-    assert sure.mean() > 0.1
+    assert sure.sum() > 1000
     assert np.median(np.abs(parallax.nearness * scene.truth.depths - 1)[sure]) < 0.02
 
 

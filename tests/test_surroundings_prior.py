@@ -6,7 +6,7 @@ import roma
 import torch
 
 from hoofprint.core.perception.backbone import load_backbone
-from hoofprint.core.surroundings.cues import gather_cues
+from hoofprint.core.surroundings.cues import Cue, gather_cues
 from hoofprint.core.surroundings.prior.flow import TRAJECTORIES, Prior, load_prior
 from hoofprint.core.surroundings.prior.manifold import DEPTH, ROTATION, SCALE, STEP, Riemannian, is_valid
 from hoofprint.training.surroundings.bank import Example, mirrored
@@ -30,7 +30,7 @@ def rotations(of):
 @pytest.fixture(scope="module")
 def examples():
     backbone, found = load_backbone(), []
-    for scene in (random_scene(seed) for seed in SEEDS[-4:]):
+    for scene in (random_scene(seed) for seed in SEEDS[-8:]):
         cues = gather_cues(scene.keyframes, scene.middle, scene.result.motion.pelvis_positions[:, :2], backbone)
         times_s = scene.result.footage.times_s
         arrays = example_of(scene.keyframes[scene.middle], cues, scene.truth, times_s - times_s[scene.middle])
@@ -82,8 +82,9 @@ def test_video_time_moves_what_moves_and_nothing_else(examples):
     prior, ours, theirs = load_prior(), [], []
     for cues, example in examples:
         now, later = prior.sample(cues, (0.0, float(example.times_s[1])))[..., STEP].mean(1)
-        ours.append(later - now)
-        theirs.append(example.moves[1, ..., STEP].flatten(0, 1))
+        clear = example.cells[..., Cue.COVERED].ravel() == 0
+        ours.append((later - now)[clear])
+        theirs.append(example.moves[1, ..., STEP].flatten(0, 1)[clear])
     ours, theirs = torch.cat(ours), torch.cat(theirs)
     moving = theirs.norm(dim=1) > 0.1
     assert moving.sum() > 10

@@ -1,43 +1,61 @@
 """Coarse Gaussians for what no keyframe saw, so that a camera which is moved finds no hole."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
 from ..camera.pinhole import Pinhole
-from .ground import ground_depths, on_floor
+from ..result import Splats
+from .drawing import drawn_with_depths
+from .ground import FARTHEST_M, ground_depths, on_floor
 from .pictures import filled_in, grown, resized
 from .relief import Relief
 from .seeds import UNKNOWN_SPREAD, Seeds, seeds_along, uncovered
 
-CELL_PX, WIDTH = 12, 0.75
-SKIRT = 0.3
-"""They go on beyond each side of the picture by this share of its longer side."""
+CELLS, WIDTH = 54, 0.75
+"""Along the picture's longer side; and a Gaussian's deviation in them."""
+SKIRT_CELLS = 16
 BEHIND = 1.04
+FINE = 3
+"""Pixels for each cell, in the picture from which the backing is read."""
+REACH_CELLS = 7, 5
+"""Across and down. Within these, the backing is behind everything."""
 
 
-def seed_backing(relief: Relief, clean: np.ndarray, front: list[Seeds], behind: list[Seeds]) -> tuple[Seeds, Seeds]:
-    """More for the `front`, around the picture, and more for `behind` what stands on the ground.
+def seed_skirt(relief: Relief, clean: np.ndarray, earlier: list[Seeds]) -> Seeds:
+    """Around the picture, whose edges go on outwards."""
+    inner = _cells_of(relief.camera)
+    camera = replace(inner, size=(inner.size[0] + 2 * SKIRT_CELLS, inner.size[1] + 2 * SKIRT_CELLS))
+    colours = np.pad(resized(clean, inner.size), ((SKIRT_CELLS,), (SKIRT_CELLS,), (0,)))
+    colours = filled_in(colours, np.pad(np.ones(inner.size[::-1]), SKIRT_CELLS))
+    floor, standing = ground_depths(camera), ~on_floor(relief.camera, relief.surface)
+    standing, depths = (np.pad(resized(each, inner.size), SKIRT_CELLS, "edge") for each in (standing, relief.surface))
+    depths = np.where(standing > 0.3, np.minimum(cv2.dilate(depths, np.ones((5, 5))), floor), floor)
+    return _seeds(camera, uncovered(camera, earlier), depths, colours, on_floor(camera, depths))
 
-    Each takes after the farthest pixels nearby.
-    """
-    small, surface = relief.camera.with_width(max(relief.camera.size[0] // CELL_PX, 1)), relief.surface
-    skirt = round(SKIRT * max(small.size))
-    camera = Pinhole(small.T_world_camera, small.focal_px, (small.size[0] + 2 * skirt, small.size[1] + 2 * skirt))
-    floor = ground_depths(camera)
-    standing = np.pad(resized(~on_floor(relief.camera, surface), small.size), skirt, "edge") > 0.05
-    standing |= ~on_floor(camera, floor)
 
-    farthest = cv2.dilate(surface, np.ones((CELL_PX, 5 * CELL_PX)))
-    colours = resized(filled_in(clean, grown(surface > 0.75 * farthest, -1)), small.size)
-    colours = filled_in(np.pad(colours, ((skirt,), (skirt,), (0,))), np.pad(np.ones(colours.shape[:2]), skirt))
-    depths = np.pad(cv2.resize(farthest, small.size, interpolation=cv2.INTER_NEAREST_EXACT), skirt, "edge")
-    depths = BEHIND * np.where(standing, cv2.dilate(depths, np.ones((3, 3))), floor)
+def seed_backing(fitted: Splats, anchor: Pinhole, earlier: list[Seeds]) -> Seeds:
+    """Behind what stands on the ground. Each takes after the farthest that shows nearby."""
+    camera = _cells_of(anchor)
+    margin = FINE * max(REACH_CELLS)
+    fine = camera.resized((FINE * camera.size[0], FINE * camera.size[1]))
+    wide = replace(fine, size=(fine.size[0] + 2 * margin, fine.size[1] + 2 * margin))
+    colours, _, depths = drawn_with_depths(fitted, wide, fitted.colours[:, :3])
+    depths = depths.clip(max=1.1 * FARTHEST_M)
+    in_row = cv2.dilate(depths, np.ones((1, FINE * REACH_CELLS[0])))
+    colours = filled_in(colours, grown(depths > 0.75 * in_row, -1))
+    layers = colours, cv2.dilate(in_row, np.ones((FINE * REACH_CELLS[1], 1))), ~on_floor(wide, depths, 0.05)
+    colours, depths, standing = (resized(each[margin:-margin, margin:-margin], camera.size) for each in layers)
+    return _seeds(camera, (standing > 0.1) & uncovered(camera, earlier), depths, colours, np.zeros(depths.shape, bool))
 
-    def seeds_at(wanted: np.ndarray) -> Seeds:
-        rays, ranges = camera.rays()[wanted], depths[wanted]
-        normals, widths = np.where(standing[wanted, None], -rays, (0, 0, 1)), WIDTH * ranges / camera.focal_px
-        spreads = np.full(len(rays), UNKNOWN_SPREAD)
-        return seeds_along(camera.eye, rays * ranges[:, None], normals, widths, colours[wanted], spreads)
 
-    bare = uncovered(camera, front)
-    return seeds_at(bare), seeds_at(standing & ~bare & uncovered(camera, behind))
+def _cells_of(camera: Pinhole) -> Pinhole:
+    return camera.with_width(max(round(CELLS * camera.size[0] / max(camera.size)), 1))
+
+
+def _seeds(camera: Pinhole, wanted: np.ndarray, depths: np.ndarray, colours: np.ndarray, flat: np.ndarray) -> Seeds:
+    rays, depths = camera.rays()[wanted], BEHIND * depths[wanted]
+    normals, widths = np.where(flat[wanted, None], (0, 0, 1), -rays), WIDTH * depths / camera.focal_px
+    spreads = np.full(len(rays), UNKNOWN_SPREAD)
+    return seeds_along(camera.eye, rays * depths[:, None], normals, widths, colours[wanted], spreads)

@@ -9,7 +9,7 @@ from ..avatar.colour import to_linear
 from .ground import on_floor
 from .keyframes import Keyframe
 from .people import around_seat
-from .pictures import blurred, grown, touching
+from .pictures import blurred, grown, patches_of, touching
 
 UNLIKE, CLEARLY_UNLIKE = 0.06, 0.16
 """In the square root of linear light, beyond what a misalignment explains. Some of a patch must pass the second."""
@@ -50,10 +50,10 @@ def mattes_of(keyframe: Keyframe, static: np.ndarray, shadow: np.ndarray) -> Mat
     beside = cv2.distanceTransform((~shadow).astype(np.uint8), cv2.DIST_L2, 3) < SHADOW_REACH * unit
     shadow = shadow | beside & ((expected - filmed).mean(2) > UNLIKE)
     loose = differs & ~keyframe.covered & ~grown(rider, 3) & ~shadow
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(grown(grown(loose, -1), 1).astype(np.uint8))
-    least = np.full(len(stats), SMALLEST * unit**2)
+    count, labels = patches_of(grown(grown(loose, -1), 1))
+    least = np.full(count, SMALLEST * unit**2)
     least[labels[grown(keyframe.covered, 3)]] = SMALLEST_AT_HORSE * unit**2
-    clear = np.bincount(labels[excess > CLEARLY_UNLIKE], minlength=len(stats))
+    clear = np.bincount(labels[excess > CLEARLY_UNLIKE], minlength=count)
     others = grown((clear > np.maximum(least, 20))[labels] & (labels > 0), 2) & ~keyframe.covered
     if keyframe.people is not None:
         walking = touching(keyframe.people, loose & (excess > CLEARLY_UNLIKE))

@@ -12,7 +12,7 @@ from .cues import Cues
 from .discs import discs
 from .keyframes import Keyframe
 from .moments import joined
-from .pictures import blurred, grown, resized
+from .pictures import blurred, grown, patches_of, resized
 from .prior.flow import Prior
 from .prior.manifold import DEPTH, POSITION, STEP, STEP_CELLS
 
@@ -53,7 +53,7 @@ def foresee(
     moves[..., STEP] *= STEP_CELLS * keyframe.camera.size[0] / cues.camera.size[0]
     logs = samples[0, ..., DEPTH].numpy() + np.log(cues.references.ravel()[chosen])
 
-    count, labels = cv2.connectedComponents(grown(matte, 2).astype(np.uint8))
+    count, labels = patches_of(grown(matte, 2))
     depths, spreads, steps = np.ones(count), np.ones(count), np.zeros((len(times_s), count, 3))
     for label in range(1, count):
         weights = resized((solid + 0.05 * matte) * (labels == label), cues.camera.size).ravel()[chosen] ** 2 + 1e-9
@@ -65,7 +65,7 @@ def foresee(
 
 def in_sight(keyframe: Keyframe, matte: np.ndarray, depths: np.ndarray, static_depths: np.ndarray) -> np.ndarray:
     """What shows is before the ground that it stands on, and before the horse where it covers that."""
-    count, labels = cv2.connectedComponents(grown(matte, 2).astype(np.uint8))
+    count, labels = patches_of(grown(matte, 2))
     depths = depths.copy()
     for patch in ((labels == label) for label in range(1, count)):
         shown = patch & matte
@@ -107,7 +107,7 @@ def strung_together(
         for index in range(len(rows) - 1):
             shown = np.maximum(states[index].colours[:, 3], states[index + 1].colours[:, 3]) > FAINTEST
             ends = (rows_of(each, shown) for each in states[index : index + 2])
-            stretches.append((np.tile(np.float32(rows[index : index + 2]), (shown.sum(), 1)), *ends))
+            stretches.append((np.tile(np.array(rows[index : index + 2], np.float32), (shown.sum(), 1)), *ends))
     if not stretches:
         return None
     rows, firsts, lasts = zip(*stretches, strict=True)

@@ -52,7 +52,7 @@ def measure_parallax(keyframe: Keyframe, partners: list[Keyframe], depths: np.nd
 
         turn, focal_px = other.camera.T_world_camera[:3, :3].astype(np.float32), other.camera.focal_px
         rays, step = camera.rays() @ turn, (camera.eye - other.camera.eye).astype(np.float32) @ turn
-        seen = (matches + 0.5 - np.float32(other.camera.size) / 2) / focal_px
+        seen = (matches + 0.5 - np.array(other.camera.size, np.float32) / 2) / focal_px
         pull, miss = focal_px * (step[:2] - seen * step[2]), focal_px * (seen * rays[..., 2:] - rays[..., :2])
         strength = _dot(pull, pull) + 1e-9
         nearness = _dot(pull, miss) / strength

@@ -20,9 +20,14 @@ def grown(mask: np.ndarray, pixels: float) -> np.ndarray:
     return (cv2.dilate if pixels > 0 else cv2.erode)(mask.astype(np.uint8), disc) > 0
 
 
+def patches_of(mask: np.ndarray) -> tuple[int, np.ndarray]:
+    """One more than the number of its connected parts, and each pixel's part. 0 is what lies outside the mask."""
+    return cv2.connectedComponents(mask.astype(np.uint8))
+
+
 def touching(mask: np.ndarray, seeds: np.ndarray) -> np.ndarray:
     """The connected parts of a mask that hold a seed."""
-    labels = cv2.connectedComponents(mask.astype(np.uint8))[1]
+    labels = patches_of(mask)[1]
     return np.isin(labels, np.unique(labels[seeds & mask]))
 
 

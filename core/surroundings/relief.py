@@ -122,8 +122,9 @@ def enlarged(relief: Relief, camera: Pinhole) -> Relief:
     """For the keyframe's own camera. Depths are not blended across edges."""
     size = camera.size
     depths = cv2.resize(relief.depths, size, interpolation=cv2.INTER_NEAREST_EXACT)
-    smooth = (resized(each, size) for each in (relief.grounds, relief.normals, relief.spreads, relief.weights))
-    return Relief(camera, depths, *smooth, Parallax(*(resized(each, size) for each in vars(relief.parallax).values())))
+    smooth = {name: resized(vars(relief)[name], size) for name in ("grounds", "normals", "spreads", "weights")}
+    parallax = Parallax(*(resized(each, size) for each in vars(relief.parallax).values()))
+    return replace(relief, camera=camera, depths=depths, parallax=parallax, **smooth)
 
 
 def _pixel_sizes(camera: Pinhole, points: np.ndarray) -> np.ndarray:

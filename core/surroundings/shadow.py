@@ -35,10 +35,13 @@ def find_sun(sightings: list[Sighting], faces: np.ndarray) -> np.ndarray:
         rough = coarsened(sighting.vertices, faces, ROUGH_CELL * sighting.keyframe.withers_height)
         used, rough = np.unique(rough, return_inverse=True)
         dimming = static.mean(2) ** 0.5 - filmed.mean(2) ** 0.5
-        probes.append((camera, sighting.vertices[used], rough.reshape(-1, 3).astype(np.int32), dimming, clear))
+        probes.append((camera, (sighting.vertices[used], rough.reshape(-1, 3).astype(np.int32)), dimming, clear))
 
     def merit(angles: np.ndarray) -> float:
-        dimmings = (dimming[shadow_in(*caster, _towards(angles)) & clear] for *caster, dimming, clear in probes)
+        sun = _towards(angles)
+        dimmings = (
+            dimming[shadow_in(camera, *mesh, towards_sun=sun) & clear] for camera, mesh, dimming, clear in probes
+        )
         return sum(each.sum() / np.sqrt(len(each) + 10) for each in dimmings)
 
     best = max((np.array([azimuth, elevation]) for azimuth in AZIMUTHS for elevation in ELEVATIONS), key=merit)

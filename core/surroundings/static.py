@@ -9,7 +9,7 @@ from ..avatar.colour import to_linear, to_srgb
 from ..body.model import posed_vertices
 from ..camera.pinhole import Pinhole
 from ..result import Splats
-from .backing import seed_backing
+from .backing import seed_backing, seed_skirt
 from .cleaning import clean_picture, estimate_gains
 from .drawing import drawn, in_view
 from .mattes import mattes_of
@@ -39,7 +39,8 @@ class Static:
 
 def make_static(work: Work) -> Static:
     keyframes, result, gains = work.keyframes, work.result, estimate_gains(work.keyframes)
-    (seeds, behind), faces, sightings, targets = _seeded(work, gains), result.horse.faces, [], []
+    anchors, faces, sightings, targets = choose_anchors(keyframes), result.horse.faces, [], []
+    seeds = _seeded(work, anchors, gains)
     for keyframe, gain in zip(work.counted(keyframes, "targets"), gains, strict=True):
         vertices = posed_vertices(result.horse, result.motion, [keyframe.row])[0]
         sightings.append(Sighting(keyframe, _picture_of(seeds.splats, keyframe.camera, gain, 0 * gain), vertices))
@@ -55,16 +56,19 @@ def make_static(work: Work) -> Static:
         each._replace(static=_picture_of(splats, each.keyframe.camera.with_width(WIDTH_PX), *exposure))
         for each, exposure in zip(sightings, exposures, strict=True)
     ]
-    return Static(joined([splats, behind.splats]), exposures, towards_sun, find_shades(sightings, faces, towards_sun))
+    backings = []
+    for anchor in anchors:  # only now, or the fit would lean on it
+        backings.append(seed_backing(splats, keyframes[anchor].camera, backings))
+    splats = joined([splats, all_seeds(backings).splats])
+    return Static(splats, exposures, towards_sun, find_shades(sightings, faces, towards_sun))
 
 
-def _seeded(work: Work, gains: np.ndarray) -> tuple[Seeds, Seeds]:
-    """Those that are to be fitted, and the backing behind them, which they must hide by themselves."""
-    keyframes, anchors, reliefs = work.keyframes, choose_anchors(work.keyframes), []
+def _seeded(work: Work, anchors: list[int], gains: np.ndarray) -> Seeds:
+    keyframes, reliefs = work.keyframes, []
     for anchor in work.counted(anchors, "prior"):
         cues = work.cues(anchor)
         reliefs.append(relief_of(keyframes[anchor], cues, work.prior.sample(cues)[0]))
-    seeds, backings, cleaned, track = [], [], [], KDTree(work.track)
+    seeds, cleaned, track = [], [], KDTree(work.track)
     for anchor, relief in zip(work.counted(anchors, "seeds"), reliefs, strict=True):
         relief = enlarged(agreed(relief, reliefs), keyframes[anchor].camera)
         clean, known = clean_picture(anchor, relief, keyframes, gains)
@@ -74,10 +78,8 @@ def _seeded(work: Work, gains: np.ndarray) -> tuple[Seeds, Seeds]:
         seeds.append(seed_anchor(relief, clean, known, resized(near, relief.camera.size) > 0, seeds))
         cleaned.append((relief, clean))
     for relief, clean in cleaned:
-        skirt, backing = seed_backing(relief, clean, seeds, backings)
-        seeds.append(skirt)
-        backings.append(backing)
-    return all_seeds(seeds), all_seeds(backings)
+        seeds.append(seed_skirt(relief, clean, seeds))
+    return all_seeds(seeds)
 
 
 def _picture_of(splats: Splats, camera: Pinhole, gain: np.ndarray, haze: np.ndarray) -> np.ndarray:

@@ -136,7 +136,7 @@ def _truth_of(meshes: list[Surface], keyframe: Keyframe) -> Truth:
     sky = ~on_mesh & (camera.points(floor)[..., 2] > 1e-2)
     corners, weights = mesh.faces[faces[on_mesh]], barycentrics[on_mesh][..., None]
 
-    normals = np.where(sky[..., None], -unit(rays), np.float32([0, 0, 1]))
+    normals = np.where(sky[..., None], -unit(rays), (0, 0, 1))
     normals[on_mesh] = unit((weights * mesh.normals[corners]).sum(1))
     normals *= np.where((normals * rays).sum(2, keepdims=True) > 0, -1, 1)
     shifts = np.zeros((len(meshes), *rays.shape), np.float32)

@@ -44,7 +44,7 @@ def teach(result_file: Path, folder: Path, device: str) -> None:
         cues, camera = work.cues(index), keyframes[index].camera
         depths, floor = drawn_with_depths(splats, camera, splats.colours[:, :0])[2], ground_depths(camera)
         on_floor = depths > 0.95 * floor
-        normals = np.where(on_floor[..., None], np.float32([0, 0, 1]), -unit(camera.rays()))
+        normals = np.where(on_floor[..., None], (0, 0, 1), -unit(camera.rays()))
         truth = Truth(
             np.where(on_floor, floor, depths), normals, np.zeros((2, *normals.shape)), np.zeros_like(on_floor)
         )

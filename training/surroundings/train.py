@@ -53,7 +53,8 @@ def field_losses(
     """Flow matching: from a point on the geodesic between noise and truth, head for the truth."""
     generator, space = torch.Generator().manual_seed(0), prior.space
     while True:
-        drawn = [_drawn_set(*sets[index], rng) for index in rng.integers(len(sets), size=FIELD_BATCH)]
+        chosen = (sets[index] for index in rng.integers(len(sets), size=FIELD_BATCH))
+        drawn = [_drawn_set(context, example, rng) for context, example in chosen]
         context, truth, times_s = (torch.stack(each).to(device) for each in zip(*drawn, strict=True))
         noise = space.noise(truth.shape[:2], generator).to(device)
         progress = 0.87 * torch.rand(len(truth), generator=generator).to(device) * (not isinstance(prior, Perceptron))

@@ -70,6 +70,11 @@ def hedge(rng: np.random.Generator) -> Surface:
     return merge([block(length, 0.6, 0.85 * height, 0.2 * albedo, rng), leaves])
 
 
+def crate(rng: np.random.Generator) -> Surface:
+    length, depth, height = rng.uniform(0.3, (1.6, 0.8, 0.9))
+    return block(length, depth, height, pick(PAINTS, rng), rng)
+
+
 def pole(rng: np.random.Generator) -> Surface:
     """Or a barrel."""
     height, radius = (rng.uniform(1, 5), 0.04) if rng.random() < 0.6 else (0.35, 0.2)
@@ -84,7 +89,7 @@ THINGS: list[tuple[Callable[[np.random.Generator], Surface], float, tuple[float,
     (lambda rng: obstacle(rng.uniform(0.4, 0.9), rng), 1.0, (0.7, 3), 1.2),
     (lambda rng: tree(np.zeros(3), rng.uniform(3, 9), 2500, rng), 2.0, (1.4, 6), 3),
     (lambda rng: tree(np.array([0, 0, -0.15]), rng.uniform(0.6, 1.5), 600, rng), 0.6, (0.7, 3), 3),
-    (lambda rng: block(*rng.uniform(0.3, (1.6, 0.8, 0.9)), pick(PAINTS, rng), rng), 0.6, (0.7, 3), 1),
+    (crate, 0.6, (0.7, 3), 1),
     (pole, 0.8, (0.7, 3), 1),
     (lambda rng: handler(0, rng)[0], 0.2, (0.8, 3), 3),
 ]
