@@ -1,15 +1,16 @@
 """Compare the surroundings' priors on generated scenes of unseen seeds."""
 
 import json
-from collections import defaultdict
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import tyro
 from scipy.special import erf
 
-from ..core.perception.backbone import load_backbone
+from ..core.perception.backbone import Backbone, load_backbone
 from ..core.surroundings.prior.flow import LEAST_SPREAD, Prior
 from ..core.surroundings.prior.manifold import is_valid
 from ..training.surroundings.calibrate import load_variant, ngll
@@ -17,9 +18,16 @@ from ..training.surroundings.judging import PAPER_STEPS, RIGHT_DEPTH, ROWS, Shar
 from ..training.surroundings.scenes import random_scene
 from ..training.surroundings.variants import VARIANTS, EuclideanFlow
 from ..training.synthetic.varenposer import BENCHMARK_SEEDS
+from .runs import in_parallel
 
 BINS = 10
 COLUMNS = ("F", "F off the ground", "F, no parallax", "TC", "NGLL", "ECE", "Brier", "raw NGLL", "raw ECE", "invalid %")
+
+
+class Outcome(NamedTuple):
+    verdict: Verdict
+    travels: bool
+    invalid_share: float
 
 
 def ece(chances: np.ndarray, right: np.ndarray) -> float:
@@ -27,32 +35,48 @@ def ece(chances: np.ndarray, right: np.ndarray) -> float:
     return float(abs(np.bincount(bins, chances - right)).sum() / len(chances))
 
 
-def figures(verdicts: list[Verdict], travels: list[bool], variance: dict[str, float]) -> list[float]:
+def figures(outcomes: list[Outcome], variance: dict[str, float]) -> list[float]:
     errors, spreads, chances, steps = (
-        np.concatenate([vars(each)[name] for each in verdicts])
+        np.concatenate([vars(each.verdict)[name] for each in outcomes])
         for name in ("errors", "spreads", "chances", "right_steps")
     )
     right = abs(errors) < RIGHT_DEPTH
-    scores = np.array([(each.f_score, each.f_score_off_ground) for each in verdicts])
     return [
-        *scores.mean(0),
-        scores[~np.array(travels), 0].mean(),
+        *np.mean([(each.verdict.f_score, each.verdict.f_score_off_ground) for each in outcomes], axis=0),
+        float(np.mean([each.verdict.f_score for each in outcomes if not each.travels])),
         steps.mean(),
         ngll(errors, spreads, **variance),
         ece(chances, right),
         np.square(chances - right).mean(),
         ngll(errors, spreads, 1, LEAST_SPREAD),
         ece(erf(RIGHT_DEPTH / np.sqrt(2) / (spreads + LEAST_SPREAD)), right),
+        100 * float(np.mean([each.invalid_share for each in outcomes])),
     ]
+
+
+@cache
+def _networks(work: Path, variants: tuple[str, ...], device: str) -> tuple[Backbone, list[Prior]]:
+    return load_backbone().to(device), [load_variant(work, name, device) for name in variants]
+
+
+def _run(work: Path, variants: tuple[str, ...], steps: int, device: str, seed: int) -> list[Outcome]:
+    (backbone, priors), scene, outcomes = _networks(work, variants, device), random_scene(seed, ROWS), []
+    shared = replace(SharedWork.on(scene, backbone, device), static_steps=steps, moving_steps=steps)
+    for prior in priors:
+        unprojected = Prior.sample if isinstance(prior, EuclideanFlow) else type(prior).sample
+        valid = is_valid(unprojected(prior, shared.cues(scene.middle))).double().mean().item()
+        outcomes.append(Outcome(judged(scene, shared, prior), scene.kind not in ("fixed", "pan"), 1 - valid))
+    return outcomes
 
 
 def main(
     work: Path,
     /,
     variants: tuple[str, ...] = tuple(VARIANTS),
-    scenes: int = 40,
+    scenes: int = 32,
     steps: int = PAPER_STEPS,
     device: str = "cpu",
+    workers: int = 1,
 ) -> None:
     """Print a row for each prior.
 
@@ -62,20 +86,12 @@ def main(
         scenes: How many seeds to take.
         steps: Of test-time optimisation, for the static Gaussians and for each span of the moving ones.
         device: A torch device.
+        workers: Scenes that run at once.
     """
-    backbone, priors = load_backbone().to(device), {name: load_variant(work, name, device) for name in variants}
-    verdicts, validity, travels = defaultdict(list), defaultdict(list), []
-    for scene in (random_scene(seed, ROWS) for seed in BENCHMARK_SEEDS[:scenes]):
-        shared = replace(SharedWork.on(scene, backbone, device), static_steps=steps, moving_steps=steps)
-        travels.append(scene.kind not in ("fixed", "pan"))
-        for name, prior in priors.items():
-            verdicts[name].append(judged(scene, shared, prior))
-            unprojected = Prior.sample if isinstance(prior, EuclideanFlow) else type(prior).sample
-            validity[name].append(is_valid(unprojected(prior, shared.cues(scene.middle))).double().mean().item())
+    outcomes = list(in_parallel(partial(_run, work, variants, steps, device), BENCHMARK_SEEDS[:scenes], workers))
     print("| |", " | ".join(COLUMNS), "|", f"\n|{'---|' * (1 + len(COLUMNS))}")
-    for name in variants:
-        row = figures(verdicts[name], travels, json.loads((work / f"{name}.json").read_text()))
-        row.append(100 * (1 - float(np.mean(validity[name]))))
+    for index, name in enumerate(variants):
+        row = figures([each[index] for each in outcomes], json.loads((work / f"{name}.json").read_text()))
         print(f"| {name} |", " | ".join(f"{value:.3f}" for value in row), "|")
 
 

@@ -17,8 +17,8 @@ from .work import STAGE, Work, counted
 
 __all__ = ["STAGE", "fitted", "make_surroundings"]
 
-STEPS_PER_KEYFRAME = 7
-SHORT_CLIP_STEPS, PHOTO_STEPS = 300, 40
+STEPS_PER_KEYFRAME = 6
+SHORT_CLIP_STEPS, PHOTO_STEPS = 200, 40
 """Few keyframes get the second each, up to the first in all."""
 SPAN_STEPS = 60
 

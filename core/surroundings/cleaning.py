@@ -63,12 +63,12 @@ def clean_picture(
         picture = looked_up(
             cv2.LUT(other.picture, to_srgb(LINEAR_OF_SRGB[None, :, None] * (gains[anchor] / gains[index]))), places
         ).astype(np.int16)
-        picture[looked_up(other.covered, places, outside=1) > 0.3] = _UNSEEN
+        picture[looked_up(other.occupied, places, outside=1) > 0.3] = _UNSEEN
         seen.append(picture)
     ordered = np.sort(np.stack(seen, axis=-1), axis=-1)
     counts = (ordered[:, :, :1] < _UNSEEN).sum(-1, keepdims=True)
     median = to_linear(np.take_along_axis(ordered, counts // 2, -1)[..., 0].clip(max=255).astype(np.uint8))
     known, keyframe = counts[..., 0, 0] > 0, keyframes[anchor]
     median, own = filled_in(median, known), to_linear(keyframe.picture)
-    moving = grown(difference(blurred(own, 2), blurred(median, 2)) > UNLIKE, 3) | keyframe.covered
+    moving = grown(difference(blurred(own, 2), blurred(median, 2)) > UNLIKE, 3) | keyframe.occupied
     return np.where(moving[..., None], median, own) / gains[anchor], known

@@ -58,6 +58,11 @@ class Keyframe:
         reach = min(1 + MISFIT * self.horse_px, max(self.camera.size) / 40)
         return grown(self.horse | self.rider | np.isfinite(self.horse_depths), reach)
 
+    @cached_property
+    def occupied(self) -> np.ndarray:
+        """Likewise, with the other people. However still they stand, they are no part of the place."""
+        return self.covered if self.people is None else self.covered | grown(self.people, 3)
+
     def resized(self, size: tuple[int, int]) -> "Keyframe":
         horse, rider = (resized(mask, size) > 0.5 for mask in (self.horse, self.rider))
         on_mesh, nearness = (resized(each, size) for each in (np.isfinite(self.horse_depths), 1 / self.horse_depths))

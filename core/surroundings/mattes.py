@@ -56,8 +56,7 @@ def mattes_of(keyframe: Keyframe, static: np.ndarray, shadow: np.ndarray) -> Mat
     clear = np.bincount(labels[excess > CLEARLY_UNLIKE], minlength=count)
     others = grown((clear > np.maximum(least, 20))[labels] & (labels > 0), 2) & ~keyframe.covered
     if keyframe.people is not None:
-        walking = touching(keyframe.people, loose & (excess > CLEARLY_UNLIKE))
-        others |= walking | touching(loose, grown(walking, 2))
+        others |= keyframe.people | touching(loose, grown(keyframe.people, 2))
     return Mattes(rider, others & ~rider, shadow)
 
 

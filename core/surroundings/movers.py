@@ -14,7 +14,7 @@ from .keyframes import Keyframe
 from .moments import joined
 from .pictures import blurred, grown, patches_of, resized
 from .prior.flow import Prior
-from .prior.manifold import DEPTH, POSITION, STEP, STEP_CELLS
+from .prior.manifold import DEPTH, STEP, STEP_CELLS
 
 MOST_GAUSSIANS, FEWEST_PIXELS = 2500, 24
 FINEST_PX, WIDTH, OPACITY = 1.5, 0.65, 0.85
@@ -42,19 +42,19 @@ def rider_depths(keyframe: Keyframe, matte: np.ndarray) -> np.ndarray:
 def foresee(
     keyframe: Keyframe, matte: np.ndarray, solid: np.ndarray, cues: Cues, prior: Prior, times_s: Sequence[float]
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For the others' pixels, the prior's [height, width] depths and spreads, and its [times, height, width, 3] steps.
+    """For the others' pixels, the prior's [height, width] depths and spreads, and its [times, height, width, 2] steps.
 
-    Each patch of the matte takes one depth, from its `solid` pixels. A step is two pixels and a logarithm of depth.
+    Each patch of the matte takes one depth, from its `solid` pixels. A step is in pixels: those in depth are noise.
     """
     shares = resized(matte, cues.camera.size).ravel()
     chosen = np.union1d(np.flatnonzero(shares), np.linspace(0, len(shares) - 1, OTHER_CELLS).astype(int))
-    samples = prior.sample(cues, (0.0, *times_s), torch.from_numpy(chosen))[..., POSITION]
-    moves = (samples[1:] - samples[0]).mean(1).numpy()
-    moves[..., STEP] *= STEP_CELLS * keyframe.camera.size[0] / cues.camera.size[0]
+    samples = prior.sample(cues, (0.0, *times_s), torch.from_numpy(chosen))
+    moves = (samples[1:] - samples[0])[..., STEP].mean(1).numpy()
+    moves *= STEP_CELLS * keyframe.camera.size[0] / cues.camera.size[0]
     logs = samples[0, ..., DEPTH].numpy() + np.log(cues.references.ravel()[chosen])
 
     count, labels = patches_of(grown(matte, 2))
-    depths, spreads, steps = np.ones(count), np.ones(count), np.zeros((len(times_s), count, 3))
+    depths, spreads, steps = np.ones(count), np.ones(count), np.zeros((len(times_s), count, 2))
     for label in range(1, count):
         weights = resized((solid + 0.05 * matte) * (labels == label), cues.camera.size).ravel()[chosen] ** 2 + 1e-9
         guesses = _weighted_medians(logs, weights)

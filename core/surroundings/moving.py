@@ -75,10 +75,7 @@ def _others(work: Work, compared: list[_Comparison], middle: int, shade: np.ndar
     depths = np.where(shadows, OVER_FLOOR * centre.depths, in_sight(keyframe, matte & ~shadows, depths, centre.depths))
     splats, pixels = seed_moving(keyframe, matte, depths, spreads)
     (columns, rows), ranges = pixels.astype(int).T, camera.project(splats.means)[:, 2]
-    shifts = [
-        camera.points_at(pixels + step[:, :2], ranges * np.exp(step[:, 2])) - splats.means
-        for step in steps[:, rows, columns]
-    ]
+    shifts = [camera.points_at(pixels + step, ranges) - splats.means for step in steps[:, rows, columns]]
     moments = [
         Moment(keyframe, each.mattes.others, each.behind, _IN_THE_WORLD, shift.astype(np.float32))
         for keyframe, each, shift in zip(keyframes, compared, shifts, strict=True)

@@ -10,7 +10,7 @@ import torch
 from ..perception.crops import cut, onto_picture
 from ..perception.network import Network
 from .keyframes import Keyframe
-from .pictures import touching
+from .pictures import patches_of, touching
 
 PROBES = 8
 WINDOW = 2.3
@@ -54,7 +54,9 @@ def _looked_at(keyframe: Keyframe, network: Network) -> Keyframe:
     chances = network.people_head(network.backbone(pixels), pixels)[0].sigmoid().cpu().numpy()
     people = onto_picture(chances, window, keyframe.camera.size) > 0.4
     rider = touching(people, around_seat(keyframe, SEAT_HEIGHTS, SEAT_REACH))
-    return replace(keyframe, rider=rider, people=people & ~rider)
+    labels = patches_of(people & ~rider)[1]
+    large = np.bincount(labels.ravel()) > SMALLEST_PERSON * keyframe.horse_px**2
+    return replace(keyframe, rider=rider, people=large[labels] & (labels > 0))
 
 
 def _is_person(mask: np.ndarray | None, keyframe: Keyframe) -> bool:

@@ -48,7 +48,7 @@ def make_static(work: Work) -> Static:
 
     for keyframe, static, vertices in sightings:
         mattes = mattes_of(keyframe, to_linear(static), shadow_in(keyframe.camera, vertices, faces, towards_sun))
-        moving = grown(mattes.rider | mattes.others | mattes.shadow, 2) | keyframe.covered
+        moving = grown(mattes.rider | mattes.others | mattes.shadow, 2) | keyframe.occupied
         targets.append(Target(keyframe, ~moving, in_view(seeds.splats, keyframe.camera)))
     splats, exposures = fit_static(seeds, targets, gains, work)
 

@@ -47,7 +47,7 @@ def platt(errors: np.ndarray, spreads: np.ndarray) -> np.ndarray:
 
 
 def main(
-    work: Positional[Path], variants: tuple[str, ...] = tuple(VARIANTS), scenes: int = 24, device: str = "cpu"
+    work: Positional[Path], variants: tuple[str, ...] = tuple(VARIANTS), scenes: int = 20, device: str = "cpu"
 ) -> None:
     """The confidence goes into each variant's weights. A variance for the benchmark's NGLL goes beside them."""
     backbone, priors = load_backbone().to(device), {name: load_variant(work, name, device) for name in variants}

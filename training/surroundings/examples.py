@@ -99,7 +99,7 @@ def _by_cell(picture: np.ndarray) -> np.ndarray:
     return blocks.reshape(rows * columns, CELL_PX**2, *picture.shape[2:])
 
 
-def main(work: Positional[Path], scenes: int = 1500, device: str = "cpu") -> None:
+def main(work: Positional[Path], scenes: int = 1400, device: str = "cpu") -> None:
     """Write an example for each seed from 0, unless it is there."""
     (folder := work / "generated").mkdir(parents=True, exist_ok=True)
     backbone = load_backbone().to(device)

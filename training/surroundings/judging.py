@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ...core.perception.backbone import Backbone
+from ...core.perception.network import load_network
 from ...core.result import Splats, Surroundings
 from ...core.surroundings.build import fitted
 from ...core.surroundings.confidence import with_confidence
@@ -13,11 +14,13 @@ from ...core.surroundings.cues import Cues
 from ...core.surroundings.drawing import drawn_with_depths
 from ...core.surroundings.ground import FARTHEST_M, SKY
 from ...core.surroundings.moments import joined, moving_at
+from ...core.surroundings.people import with_people
 from ...core.surroundings.prior.flow import Prior
 from ...core.surroundings.work import Work
 from .scenes import Scene
 
-ROWS = tuple(range(7))
+ROWS = (0, 4, 7, 8, 9, 12, 16)
+"""The span that is judged has neighbouring frames. The others give what moves the time to get out of the way."""
 PAPER_STEPS = 20
 RIGHT_DEPTH = 0.1
 """In its logarithm. `Splats.confidence` is the chance of this."""
@@ -25,7 +28,7 @@ NEAR_SURFACE = 0.05
 """Of a point's distance from the camera."""
 OFF_GROUND_M = 0.1
 MOVING_M, RIGHT_STEP, RIGHT_STEP_M = 0.03, 0.3, 0.02
-"""A point's step to the next keyframe is right within this share of its length, and so much more."""
+"""A point's step to the next keyframe, across the view, is right within this share of its length, and so much more."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,8 @@ class SharedWork(Work):
 
     @classmethod
     def on(cls, scene: Scene, backbone: Backbone, device: str) -> "SharedWork":
-        return cls(scene.keyframes, scene.result, backbone, Prior(), PAPER_STEPS, PAPER_STEPS, device)
+        keyframes = list(with_people(scene.keyframes, load_network(device)))
+        return cls(keyframes, scene.result, backbone, Prior(), PAPER_STEPS, PAPER_STEPS, device)
 
     def cues(self, index: int) -> Cues:
         if index not in self.gathered:
@@ -67,7 +71,8 @@ def judged(scene: Scene, work: Work, prior: Prior) -> Verdict:
     solid, real = clear & (drawn < SKY * FARTHEST_M), clear & ~truth.sky
     precise, recalled = _near(ours[solid], theirs[real]), _near(theirs[real], ours[solid])
     raised = [points[..., 2] + camera.eye[2] > OFF_GROUND_M for points in (ours[solid], theirs[real])]
-    lengths = np.linalg.norm(true_steps := truth.shifts[row + 1], axis=2)
+    steps, true_steps = (each @ camera.T_world_camera[:3, :2] for each in (steps, truth.shifts[row + 1]))
+    lengths = np.linalg.norm(true_steps, axis=2)
     right_steps = np.linalg.norm(steps - true_steps, axis=2) < RIGHT_STEP * lengths + RIGHT_STEP_M
 
     shown = np.flatnonzero(camera.sees(splats.means))

@@ -97,7 +97,7 @@ def optimise(module: nn.Module, losses: Iterator[Tensor], steps: int, rate: floa
 def main(
     work: Positional[Path],
     variants: tuple[str, ...] = ("ours", "mlp", "euclidean", "timeless"),
-    reader_steps: int = 5000,
+    reader_steps: int = 6000,
     field_steps: int = 6000,
     device: str = "cpu",
 ) -> None:
