@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from hoofprint.core.body.model import posed_vertices
+from hoofprint.core.perception.crops import onto_picture
 from hoofprint.core.raster import project
 from hoofprint.core.result_file import load_result
 from hoofprint.core.video import open_video
@@ -40,6 +41,22 @@ def test_the_demo_gives_a_horse_on_the_floor(tmp_path):
     )
     errors = np.linalg.norm(fitted[:, :2] - result.evidence.landmarks[0, : len(fitted)], axis=1)
     assert np.median(errors) < 0.03 * result.evidence.crops[0, 2]
+
+
+def test_a_saved_scene_gets_surroundings_and_gives_a_plate_without_the_horse(tmp_path, repository):
+    footage, scene, plate = repository / "demo" / "horse.mp4", tmp_path / "whole.blend", tmp_path / "plate.png"
+    for command in (
+        ("reconstruct", footage, "-o", tmp_path, "--frames", "4:7", "--no-avatar"),
+        ("surroundings", tmp_path / "horse.blend", "-o", scene, "--appearance-frames", "4:5"),
+        ("plate", scene, "-o", plate, "--frames", "5:6"),
+    ):
+        done = hoofprint(*command)
+        assert done.returncode == 0, done.stderr
+    result, filmed = load_result(tmp_path / "horse.hoofprint.npz"), next(open_video(footage).pictures([5]))
+    horse = onto_picture(result.evidence.masks[1], result.evidence.crops[1], filmed.shape[1::-1]) > 200
+    changes = np.abs(np.asarray(Image.open(plate)).astype(int) - filmed).max(2)
+    assert np.median(changes[horse]) > 25
+    assert (changes == 0).mean() > 0.6
 
 
 def test_a_picture_with_no_horse_is_refused(tmp_path):

@@ -110,7 +110,7 @@ def test_flow_matching_learns(examples):
 
 def test_calibration_recovers_the_chance_of_being_right():
     rng, prior = np.random.default_rng(0), Prior()
-    spreads = rng.uniform(0.01, 0.5, 20_000)
+    spreads = rng.uniform(0.01, 0.5, 20_000).astype(np.float32)
     errors = rng.laplace(0, spreads)
     prior.calibration.copy_(torch.from_numpy(platt(errors, spreads)))
     chances = prior.confidence(torch.from_numpy(spreads)).numpy()

@@ -47,8 +47,8 @@ def ordered_by_horse(
         votes[0][box] += hides
         votes[1][box] += crossed & hidden
         reached = looked_up(other.horse_depths.clip(max=1e4), places) * surface[box] / depths[box]
-        np.minimum(nearest[box], reached, nearest[box], where=hides)
-        np.maximum(farthest[box], reached, farthest[box], where=crossed)
+        np.minimum(nearest[box], reached, out=nearest[box], where=hides)
+        np.maximum(farthest[box], reached, out=farthest[box], where=crossed)
 
     (before, behind), margin = (blurred(each, 1.5) for each in votes), CLEARANCE * keyframes[0].withers_height
     nearest = cv2.erode(nearest, np.ones((9, 9))) - margin

@@ -13,7 +13,7 @@ from .keyframes import Keyframe
 from .pictures import patches_of, touching
 
 PROBES = 8
-WINDOW = 2.3
+WINDOW = 3.0
 """In withers heights, as are the rest."""
 SEAT_HEIGHTS, SEAT_REACH = (-0.08, 0.2), 0.09
 SMALLEST_PERSON = 0.03

@@ -32,13 +32,13 @@ def load_variant(work: Path, name: str, device: str = "cpu") -> Prior:
 
 def ngll(errors: np.ndarray, spreads: np.ndarray, scale: float, least: float) -> float:
     """The mean negative logarithm of the errors' normal density."""
-    variances = (scale * spreads) ** 2 + least**2
+    variances = (scale * spreads.astype(float)) ** 2 + least**2
     return float(np.mean(np.log(2 * np.pi * variances) + errors**2 / variances) / 2)
 
 
 def platt(errors: np.ndarray, spreads: np.ndarray) -> np.ndarray:
     """The slope and offset of `Prior.confidence`. More spread never means more confidence."""
-    logs, signs = np.log(spreads + LEAST_SPREAD), np.where(abs(errors) < RIGHT_DEPTH, -1, 1)
+    logs, signs = np.log(spreads.astype(float) + LEAST_SPREAD), np.where(abs(errors) < RIGHT_DEPTH, -1, 1)
 
     def loss(line: np.ndarray) -> float:
         return np.logaddexp(0, signs * (line[0] * logs + line[1])).mean()

@@ -38,4 +38,5 @@ def backdrop(panorama: np.ndarray, view: View) -> np.ndarray:
     x, y, z = cv2.split(view.rays())
     columns = (np.arctan2(y, x) + np.pi) * ((panorama.shape[1] - 1) / (2 * np.pi))
     rows = (np.arctan2(z, np.hypot(x, y)) - LOWEST) * ((len(panorama) - 1) / (HIGHEST - LOWEST))
-    return cv2.remap(panorama, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    places = np.dstack([columns, rows]).astype(np.float32)
+    return cv2.remap(panorama, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # pyright: ignore
