@@ -5,12 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from scipy.spatial.transform import Rotation
 
 from hoofprint.core.avatar.colour import to_srgb
 from hoofprint.core.body.model import posed_vertices
 from hoofprint.core.perception.backbone import load_backbone
 from hoofprint.core.result import Splats
 from hoofprint.core.result_file import result_from_bytes, result_to_bytes
+from hoofprint.core.surroundings.anchors import choose_anchors
 from hoofprint.core.surroundings.build import fitted
 from hoofprint.core.surroundings.confidence import NO_PARALLAX, with_confidence
 from hoofprint.core.surroundings.deformation import Deformation
@@ -117,6 +119,22 @@ def test_one_keyframe_is_enough_and_gives_the_same_twice(scene):
     keyframe = scene.keyframes[4]
     assert psnr(picture_of(first, scene, 4), keyframe.picture, ~keyframe.covered) > 22
     assert all(len(moving_at(first.rider, row).means) for row in (0, 4, 8))
+
+
+def test_a_rider_who_is_missed_stays_seated(scene):
+    keyframes = [replace(each, rider=each.rider & (each.row == 3)) for each in scene.keyframes[:7]]
+    rider = built(scene, keyframes, 2).rider
+    assert min(len(moving_at(rider, row).means) for row in range(9)) > 50
+
+
+def test_the_place_at_which_a_pan_turns_back_has_an_anchor(scene):
+    first = scene.keyframes[0]
+    camera, keyframes = first.camera, []
+    for share in (0, 0.1, 0.2, 0.1, 0, 0, 0, 0, 0):
+        turned = camera.T_world_camera.copy()
+        turned[:3, :3] = Rotation.from_euler("z", share * camera.size[0] / camera.focal_px).as_matrix() @ turned[:3, :3]
+        keyframes.append(replace(first, camera=replace(camera, T_world_camera=turned)))
+    assert {0, 2, 4, 8} <= set(choose_anchors(keyframes)) <= {0, 2, 3, 4, 8}
 
 
 def test_parallax_measures_depth_where_it_claims_to():

@@ -33,16 +33,12 @@ def estimate_gains(keyframes: list[Keyframe]) -> np.ndarray:
             resized(np.dstack([to_linear(each.picture), ~each.covered]), camera.size) for each in (before, after)
         )
         places = after.camera.resized(camera.size).map_of(points)[0]
-        theirs, fresh[index] = (
-            looked_up(theirs, places, outside=0),
-            np.median(abs(places - pixel_grid(camera.size))) / 40,
-        )
+        theirs = looked_up(theirs, places, outside=0)
+        fresh[index] = np.median(abs(places - pixel_grid(camera.size))) / camera.size[0]
         if (shared := np.minimum(ours[..., 3], theirs[..., 3]) > 0.99).sum() > 20:
             steps[index] = np.median(np.log((theirs[shared, :3] + 0.005) / (ours[shared, :3] + 0.005)), axis=0)
-    differences = np.diff(np.eye(count), axis=0)
-    logs = np.linalg.solve(
-        differences.T @ differences + np.diag((FORGETTING * fresh) ** 2 + 1e-9), differences.T @ steps
-    )
+    differences, pull = np.diff(np.eye(count), axis=0), np.diag((FORGETTING * fresh) ** 2 + 1e-9)
+    logs = np.linalg.solve(differences.T @ differences + pull, differences.T @ steps)
     return np.exp(logs - np.median(logs, axis=0)).astype(np.float32)
 
 
@@ -60,9 +56,8 @@ def clean_picture(
     for index in {anchor, *witnesses[:: max(-(-len(witnesses) // WITNESSES), 1)]}:
         other = keyframes[index]
         places = other.camera.map_of(points)[0]
-        picture = looked_up(
-            cv2.LUT(other.picture, to_srgb(LINEAR_OF_SRGB[None, :, None] * (gains[anchor] / gains[index]))), places
-        ).astype(np.int16)
+        levels = to_srgb(LINEAR_OF_SRGB[None, :, None] * (gains[anchor] / gains[index]))
+        picture = looked_up(cv2.LUT(other.picture, levels), places).astype(np.int16)
         picture[looked_up(other.occupied, places, outside=1) > 0.3] = _UNSEEN
         seen.append(picture)
     ordered = np.sort(np.stack(seen, axis=-1), axis=-1)

@@ -39,10 +39,13 @@ def make_moving(work: Work, static: Static) -> tuple[MovingSplats | None, Moving
         rows, middle = [work.keyframes[index].row for index in span], len(span) // 2
         if grown(compared[middle].mattes.rider, -1).sum() >= FEWEST_PIXELS:
             riders.append((rows, _rider(work, compared, middle)))
+        elif riders:  # out of the picture, or missed: they stay seated
+            riders.append((rows, riders[-1][1][-1:] * len(rows)))
         if grown(compared[middle].mattes.others, -1).sum() >= FEWEST_PIXELS:
             others.append((rows, _others(work, compared, middle, static.shades[span[middle]])))
-    extent = work.keyframes[0].row, work.keyframes[-1].row, len(work.result.footage.times_s)
-    return strung_together(riders, *extent), strung_together(others, *extent)
+    first, last, frames = work.keyframes[0].row, work.keyframes[-1].row, len(work.result.footage.times_s)
+    mounted = riders[0][0][0] if riders else first
+    return strung_together(riders, mounted, last, frames), strung_together(others, first, last, frames)
 
 
 def _compared(work: Work, static: Static, index: int) -> _Comparison:

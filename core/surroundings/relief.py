@@ -16,8 +16,6 @@ from .parallax import Parallax
 from .pictures import blurred, looked_up, pixel_grid, resized
 from .prior.manifold import COLOUR, DEPTH, OPACITY, ROTATION
 
-ANCHOR_OVERLAP, ANCHOR_ZOOM = 0.7, 1.5
-"""A keyframe becomes an anchor if earlier ones see less of it than this, or see it this much smaller."""
 ON_GROUND, SAME_SURFACE = 0.05, 0.2
 """In the logarithm of depth."""
 SAME_COLOUR = 0.15
@@ -46,19 +44,6 @@ class Relief:
         """Depths that are on z = 0 where there is ground, and nowhere below it."""
         floor = ground_depths(self.camera)
         return np.where(self.grounds > 0.5, floor, np.minimum(self.depths, floor))
-
-
-def choose_anchors(keyframes: list[Keyframe]) -> list[int]:
-    """Together they see all that the keyframes do. The first, middle and last show the horse in different places."""
-    anchors = [len(keyframes) // 2]
-    for side in (range(anchors[0] + 1, len(keyframes)), range(anchors[0] - 1, -1, -1)):
-        for index in side:
-            camera = keyframes[index].camera.with_width(16)
-            probes = camera.points(ground_depths(camera).clip(max=2 * keyframes[index].distance)).reshape(-1, 3)
-            sizes = [_pixel_sizes(keyframes[each].camera, probes) for each in (index, *anchors)]
-            if index == side[-1] or np.mean(np.min(sizes[1:], 0) < ANCHOR_ZOOM * sizes[0]) < ANCHOR_OVERLAP:
-                anchors.append(index)
-    return anchors
 
 
 def relief_of(keyframe: Keyframe, cues: Cues, samples: Tensor) -> Relief:
@@ -101,16 +86,9 @@ def agreed(relief: Relief, reliefs: list[Relief]) -> Relief:
         apart = float(np.linalg.norm(other.camera.eye - camera.eye))
         weights = looked_up(other.weights, places, outside=0) / (1 + (apart / surface / SAME_PLACE) ** 4)
         if weights.any():
-            logs, grounds, spreads = (
-                looked_up(each, places) for each in (np.log(other.depths), other.grounds, other.spreads)
-            )
-            layers = [
-                logs + np.log(surface / depths),
-                grounds,
-                spreads,
-                looked_up(other.normals, places),
-                np.ones_like(logs),
-            ]
+            theirs = np.log(other.depths), other.grounds, other.spreads, other.normals
+            logs, grounds, spreads, normals = (looked_up(each, places) for each in theirs)
+            layers = logs + np.log(surface / depths), grounds, spreads, normals, np.ones_like(logs)
             total += np.dstack(layers) * (weights / (spreads + 0.1))[..., None]
     mean = total / total[..., -1:].clip(1e-12)
     return replace(
@@ -125,7 +103,3 @@ def enlarged(relief: Relief, camera: Pinhole) -> Relief:
     smooth = {name: resized(vars(relief)[name], size) for name in ("grounds", "normals", "spreads", "weights")}
     parallax = Parallax(*(resized(each, size) for each in vars(relief.parallax).values()))
     return replace(relief, camera=camera, depths=depths, parallax=parallax, **smooth)
-
-
-def _pixel_sizes(camera: Pinhole, points: np.ndarray) -> np.ndarray:
-    return np.where(camera.sees(points), camera.project(points)[:, 2] / camera.focal_px, np.inf)

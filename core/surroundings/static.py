@@ -9,6 +9,7 @@ from ..avatar.colour import to_linear, to_srgb
 from ..body.model import posed_vertices
 from ..camera.pinhole import Pinhole
 from ..result import Splats
+from .anchors import choose_anchors
 from .backing import seed_backing, seed_skirt
 from .cleaning import clean_picture, estimate_gains
 from .drawing import drawn, in_view
@@ -16,7 +17,7 @@ from .mattes import mattes_of
 from .moments import joined
 from .occlusion import ordered_by_horse
 from .pictures import grown, resized
-from .relief import agreed, choose_anchors, enlarged, relief_of
+from .relief import agreed, enlarged, relief_of
 from .seeding import seed_anchor
 from .seeds import Seeds, all_seeds
 from .shadow import WIDTH_PX, Sighting, find_shades, find_sun, shadow_in
