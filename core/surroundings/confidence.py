@@ -10,7 +10,7 @@ from .keyframes import Keyframe
 from .parallax import partners_of
 from .prior.flow import Prior
 
-GUESS = 0.45
+GUESS = 0.49
 """The most that anything off the ground gets without parallax. Its depth then rests on its looks alone."""
 ON_GROUND_M = 0.05
 NO_PARALLAX = (

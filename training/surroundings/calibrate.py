@@ -15,6 +15,7 @@ from tyro.conf import Positional
 
 from ...core.perception.backbone import load_backbone
 from ...core.surroundings.prior.flow import LEAST_SPREAD, Prior
+from ...core.surroundings.seeds import UNKNOWN_SPREAD
 from ..weights import save_weights
 from .judging import RIGHT_DEPTH, ROWS, SharedWork, judged
 from .scenes import random_scene
@@ -43,7 +44,7 @@ def platt(errors: np.ndarray, spreads: np.ndarray) -> np.ndarray:
     def loss(line: np.ndarray) -> float:
         return np.logaddexp(0, signs * (line[0] * logs + line[1])).mean()
 
-    return minimize(loss, [-1, -2], bounds=[(-4, -0.05), (None, None)]).x
+    return minimize(loss, [-1, -2], bounds=[(None, -0.05), (None, None)]).x
 
 
 def main(
@@ -60,7 +61,8 @@ def main(
         errors, spreads = (
             np.concatenate([vars(each)[key] for each in verdicts[name]]) for key in ("errors", "spreads")
         )
-        prior.calibration.copy_(torch.from_numpy(platt(errors, spreads)))
+        sampled = spreads < UNKNOWN_SPREAD
+        prior.calibration.copy_(torch.from_numpy(platt(errors[sampled], spreads[sampled])))
         save_weights(prior, work / f"{name}.safetensors")
         logs = minimize(lambda logs, *seen: ngll(*seen, *np.exp(logs)), [0, -2], (errors, spreads), "Nelder-Mead").x
         (work / f"{name}.json").write_text(json.dumps(dict(zip(("scale", "least"), np.exp(logs), strict=True))))

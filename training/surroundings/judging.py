@@ -26,6 +26,8 @@ RIGHT_DEPTH = 0.1
 """In its logarithm. `Splats.confidence` is the chance of this."""
 NEAR_SURFACE = 0.05
 """Of a point's distance from the camera."""
+HIDDEN = 1.03
+"""A Gaussian that is this many times as far as the drawn surface does not show."""
 OFF_GROUND_M = 0.1
 MOVING_M, RIGHT_STEP, RIGHT_STEP_M = 0.03, 0.3, 0.02
 """A point's step to the next keyframe, across the view, is right within this share of its length, and so much more."""
@@ -78,7 +80,7 @@ def judged(scene: Scene, work: Work, prior: Prior) -> Verdict:
     shown = np.flatnonzero(camera.sees(splats.means))
     x, y, depths = camera.project(splats.means[shown]).T
     pixels = tuple(np.minimum(each.astype(int), side - 1) for each, side in zip((y, x), drawn.shape, strict=True))
-    counted = (solid | real)[pixels] & (depths < (1 + RIGHT_DEPTH) * drawn[pixels])
+    counted = (solid | real)[pixels] & (depths < HIDDEN * drawn[pixels])
     return Verdict(
         _f_score(precise, recalled),
         _f_score(precise[raised[0]], recalled[raised[1]]),
