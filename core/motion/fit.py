@@ -15,7 +15,7 @@ from ..progress import Progress
 from .banded import NormalEquations
 from .contacts import contact_odds, decide_contacts
 from .estimate import ANGLES, CAMERA, PELVIS, PER_FRAME, POSE, TILT, Estimate
-from .ground import add_floor, add_no_slide, clearances, floor_velocity, lasting_height
+from .ground import add_floor, add_no_slide, clearances, floor_velocity, lasting_height, stopped_at_floor
 from .landmarks import LandmarkTargets
 from .mounts import ROAMING, STEADY, TRAVELLING, CameraTerms, Mount
 from .nearness import add_nearness
@@ -103,7 +103,9 @@ def _run(problem: Problem, estimate: Estimate, steps: list[Step], progress: Prog
         if step.grip == 1:
             estimate = replace(estimate, contacts=odds_of_contact(problem, estimate).sigmoid())
         limits = estimate.shared_step_limits(problem.priors.shape_limits)
-        estimate = estimate.stepped(*linearise(problem, estimate, step).solve(limits))
+        before, estimate = estimate, estimate.stepped(*linearise(problem, estimate, step).solve(limits))
+        if step is PLANTING[-1]:  # no later step would lift a hoof out again
+            estimate = stopped_at_floor(problem.surface, before, estimate)
         progress(STAGE, number, STEPS)
     return estimate
 

@@ -1,5 +1,6 @@
 """The fit's floor terms: nothing sinks in, a planted hoof stays where it is, and a swinging one clears the floor."""
 
+from dataclasses import replace
 from math import ceil
 
 import numpy as np
@@ -8,9 +9,9 @@ from scipy import ndimage
 from torch import Tensor
 
 from .banded import NormalEquations
-from .estimate import PELVIS, PER_FRAME
+from .estimate import PELVIS, PER_FRAME, POSE, Estimate
 from .robust import cauchy, geman_mcclure
-from .surface import Posed
+from .surface import Posed, Surface
 from .timeline import Timeline
 
 SINK_SPREAD, LYING_SPREAD, CONTACT_SPREAD, FLAT_SPREAD = 0.004, 0.02, 0.012, 0.02
@@ -20,6 +21,7 @@ CLEARANCE, CLEARING_S = 0.021, 0.025
 """How high a swinging hoof is at least, and how soon after it leaves the floor."""
 LYING_PELVIS = 0.55
 BRAKING, BRAKING_HEIGHT = 20.0, 0.04
+OVERSHOOT = 0.01
 LONGEST_LEAP_S = 1.5
 
 
@@ -53,6 +55,16 @@ def add_floor(
     closeness = (1 / (heights.clamp(min=0) + 1e-3) - 1 / BRAKING_HEIGHT).clamp(min=0) * (heights > 0)
     braked = (weights + BRAKING * (grip - 1) * closeness).double()
     equations.add(frames, jacobian.double(), heights * weights / (braked + 1e-9), braked)
+
+
+def stopped_at_floor(surface: Surface, before: Estimate, after: Estimate) -> Estimate:
+    """Cut the joints' step short where it takes a sole through the floor. Places go with the lens, so keep theirs."""
+    old, new = (Posed(surface, each).points(surface.soles.flatten())[..., 2] for each in (before, after))
+    through = new < old.clamp(max=0) - OVERSHOOT
+    shares = torch.where(through, old.clamp(min=0) / (old - new), 1).amin(1, keepdim=True)
+    values = after.values.clone()
+    values[:, POSE] = torch.lerp(before.values[:, POSE], values[:, POSE], shares)
+    return replace(after, values=values)
 
 
 def add_no_slide(equations: NormalEquations, posed: Posed, timeline: Timeline, grip: float) -> None:
