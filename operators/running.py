@@ -45,9 +45,6 @@ class TaskOperator(bpy.types.Operator):
         return {"FINISHED"}
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        return self.start(context)
-
-    def start(self, context: bpy.types.Context) -> set[str]:
         global _task
         self._task = _task = self.task(context)
         self._timer = context.window_manager.event_timer_add(POLL_S, window=context.window)

@@ -105,7 +105,7 @@ class _Pass(_HorseTask):
         return {"RUNNING_MODAL"}
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        return self.start(context) if self._browsed else super().execute(context)
+        return super().invoke(context, None) if self._browsed else super().execute(context)
 
     def cancel(self, context: bpy.types.Context) -> None:
         if hasattr(self, "_task"):  # and not the file browser

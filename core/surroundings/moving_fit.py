@@ -45,7 +45,7 @@ def fit_moving(splats: Splats, moments: list[Moment], middle: int, steps: int, d
     canonical, network = Canonical(splats, torch.zeros(len(splats.means), 3), device), Deformation().to(device)
     changes = torch.zeros(len(splats.means), SIZE, device=device, requires_grad=True)
     positions, pixel_m = torch.from_numpy(splats.means).to(device), height / centre.keyframe.horse_px
-    pairs = KDTree(splats.means).query(splats.means, min(1 + NEIGHBOURS, len(positions)))[1][:, 1:]
+    pairs = np.asarray(KDTree(splats.means).query(splats.means, min(1 + NEIGHBOURS, len(positions)))[1])[:, 1:]
     neighbours = torch.from_numpy(pairs).to(device)
     lengths = (positions[:, None] - positions[neighbours]).norm(dim=-1)
     targets = [_Target(moment, centre, splats.means, device) for moment in moments]

@@ -35,14 +35,8 @@ def looked_up(picture: np.ndarray, places: np.ndarray, outside: float | None = N
     """At [height, width, 2] places, with pixel centres at whole numbers. By default the edge goes on outside."""
     border = cv2.BORDER_REPLICATE if outside is None else cv2.BORDER_CONSTANT
     picture = picture if picture.dtype == np.uint8 else picture.astype(np.float32, copy=False)
-    return cv2.remap(
-        picture,
-        places.astype(np.float32, copy=False),
-        None,
-        cv2.INTER_LINEAR,
-        borderMode=border,
-        borderValue=(outside or 0,) * 4,
-    )  # pyright: ignore
+    places, fill = places.astype(np.float32, copy=False), (outside or 0,) * 4
+    return cv2.remap(picture, places, None, cv2.INTER_LINEAR, borderMode=border, borderValue=fill)  # pyright: ignore
 
 
 def pixel_grid(size: tuple[int, int]) -> np.ndarray:

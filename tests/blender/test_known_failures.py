@@ -14,14 +14,12 @@ import numpy as np
 import pytest
 from looking import contents, gaussians, part, pixels
 from PIL import Image
-from test_extension import is_running, jobs  # noqa: F401
+from test_extension import is_running
 from test_splats import NATIVE, plain_render
 
 from hoofprint.scene.build import add_horse, save_scene
 from hoofprint.scene.render import Backdrop, Shot, render
 from hoofprint.scene.splats import set_native
-
-# ruff: noqa: F811 (`jobs` is a fixture)
 
 HEADLESS = """
 import os, sys, traceback
