@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from ..raster import NEAREST_DEPTH, project, rasterise
+from ..result import Result
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,12 @@ class Pinhole:
     focal_px: float
     size: tuple[int, int]
     """Width and height."""
+
+    @classmethod
+    def of(cls, result: Result, row: int) -> "Pinhole":
+        """The camera that filmed this row, at the footage's size."""
+        size = result.footage.width, result.footage.height
+        return cls(result.camera.T_world_camera[row], float(result.camera.focal_px[row]), size)
 
     @property
     def eye(self) -> np.ndarray:

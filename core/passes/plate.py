@@ -36,8 +36,7 @@ def filmed_plates(result: Result, video: Video, frames: list[Frame], hide_below:
 
 def _cleaned(picture: np.ndarray, result: Result, frame: Frame, hide_below: float) -> np.ndarray:
     assert result.surroundings
-    row, size = int(frame.row), (result.footage.width, result.footage.height)
-    camera = Pinhole(result.camera.T_world_camera[row], float(result.camera.focal_px[row]), size)
+    camera = Pinhole.of(result, row := int(frame.row))
     coarse, fine = (_within(camera, longest) for longest in (MATTE_PX, FILL_PX))
     matte = matte_of(result, row, coarse, keep_others="others" in frame.moving_parts)
     fill = _whole(splats_of(result.surroundings, frame, hide_below), fine)
@@ -45,8 +44,8 @@ def _cleaned(picture: np.ndarray, result: Result, frame: Frame, hide_below: floa
     # error on sunlit ground would blacken a shadow beside it.
     errors = resized(picture, coarse.size).astype(np.float32) - resized(fill, coarse.size)
     fill = cv2.add(fill, resized(filled_in(errors, matte == 0), fine.size), dtype=cv2.CV_8U)
-    matte = resized(matte, size)
-    return cv2.blendLinear(resized(fill, size), picture, matte, 1 - matte)
+    matte = resized(matte, camera.size)
+    return cv2.blendLinear(resized(fill, camera.size), picture, matte, 1 - matte)
 
 
 def _within(camera: Pinhole, longest_px: int) -> Pinhole:

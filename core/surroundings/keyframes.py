@@ -84,8 +84,7 @@ def read_keyframes(video: Video, result: Result, rows: list[int]) -> Iterator[Ke
         enlargement = min(WORKING_SIDE_PX / max(picture.shape[:2]), 2)  # for Gaussians as small as its pixels
         size = round(enlargement * picture.shape[1]), round(enlargement * picture.shape[0])
         picture = cv2.resize(picture, size, interpolation=cv2.INTER_CUBIC)
-        shrink = size[0] / result.footage.width
-        camera = Pinhole(result.camera.T_world_camera[row], shrink * float(result.camera.focal_px[row]), size)
+        camera, shrink = Pinhole.of(result, row).resized(size), size[0] / result.footage.width
         mask = evidence.masks[row] * bool(evidence.presence[row])
         shown = onto_picture(mask, shrink * evidence.crops[row], size) > 127
         depths = camera.mesh_depths(posed_vertices(horse, result.motion, [row])[0], horse.faces)

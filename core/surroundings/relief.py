@@ -1,6 +1,7 @@
 """The surface behind each pixel of a few keyframes, the anchors, from the prior's Gaussians."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -39,7 +40,7 @@ class Relief:
     """0 to 1: low behind the horse, and at the picture's edge."""
     parallax: Parallax
 
-    @property
+    @cached_property
     def surface(self) -> np.ndarray:
         """Depths that are on z = 0 where there is ground, and nowhere below it."""
         floor = ground_depths(self.camera)

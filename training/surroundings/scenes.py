@@ -70,7 +70,7 @@ def random_scene(seed: int, rows: tuple[int, ...] = ROWS, camera: str | None = N
 
     keyframes, meshes, seats = [], [], seats_at(result, list(range(len(rows))))
     for index, (picture, shown, body, rider, rest) in enumerate(_film(shot, rows, rng)):
-        pinhole = Pinhole(result.camera.T_world_camera[index], float(result.camera.focal_px[index]), size)
+        pinhole = Pinhole.of(result, index)
         horse_depths, rider_depths = (_depths_of(surface, pinhole) for surface in (body, rider))
         on_rider = (rider_depths < horse_depths) & (shown < 0.5)
         masks = shown > 0.5, horse_depths, on_rider

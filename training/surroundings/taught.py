@@ -20,7 +20,7 @@ from ...core.surroundings.people import with_people
 from ...core.surroundings.prior.manifold import DEPTH
 from ...core.surroundings.static import make_static
 from ...core.surroundings.work import Work
-from ...core.video import open_video
+from ...core.video import reopen_video
 from ..synthetic.surfaces import unit
 from .examples import example_of, save_example
 from .scenes import Truth
@@ -34,7 +34,7 @@ FEWEST_CELLS = 20
 def teach(result_file: Path, folder: Path, device: str) -> None:
     result = load_result(result_file)
     footage, seen = result.footage, np.flatnonzero(result.motion.confidence > 0.2)
-    video = open_video(Path(footage.path), slice(footage.first_frame, footage.first_frame + len(footage.times_s)))
+    video = reopen_video(footage, Path(footage.path))
     rows = seen[:: max(round(footage.fps / 8), 1)][:KEYFRAMES].tolist()
     keyframes = list(with_people(list(read_keyframes(video, result, rows)), load_network(device)))
     keyframes = [each.resized(cue_size(each.camera.size)) for each in keyframes]
